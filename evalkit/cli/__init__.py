@@ -1,0 +1,1 @@
+"""Flags to settings, one call, print. A module per command."""

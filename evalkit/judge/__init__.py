@@ -1,0 +1,1 @@
+"""From a program and tests to a verdict."""

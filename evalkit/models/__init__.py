@@ -1,0 +1,1 @@
+"""The back ends, behind one protocol, and the model list."""

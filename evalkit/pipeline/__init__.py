@@ -1,0 +1,1 @@
+"""The one loop: prompt, generate, extract, grade, follow up, save."""

@@ -1,0 +1,1 @@
+"""Readers of data sets, giving typed problems whose tests load on demand."""

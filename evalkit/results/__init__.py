@@ -1,0 +1,1 @@
+"""The journal, the manifest and LiveCodeBench's result files."""

@@ -1,0 +1,1 @@
+"""Run a process confined and measured. Knows nothing of problems."""
