@@ -1,0 +1,3 @@
+class Solution:
+    def count_legs(self, hens: int, goats: int) -> int:
+        return 2 * hens + 4 * goats

@@ -1,0 +1,3 @@
+class Solution:
+    def upper_with_exclamation(self, text: str) -> str:
+        return text.upper() + "!"

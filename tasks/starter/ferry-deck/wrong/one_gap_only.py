@@ -1,0 +1,16 @@
+# Checks for the newest gap but never adds the gaps to the length used.
+def main() -> None:
+    _, lane = map(int, input().split())
+    first, *rest = map(int, input().split())
+    crossings, used = 1, first
+    for length in rest:
+        if used + 1 + length <= lane:
+            used += length
+        else:
+            crossings += 1
+            used = length
+    print(crossings)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+# Also counts a ramp from minute zero up to the first reading.
+from itertools import pairwise
+
+
+class Solution:
+    def litres_pumped(self, times: list[int], rates: list[int]) -> float:
+        readings = zip([0, *times], [0, *rates], strict=True)
+        return sum((end - start) * (a + b) for (start, a), (end, b) in pairwise(readings)) / 2

@@ -1,0 +1,21 @@
+# Counts crates of the same size only once.
+from math import isqrt
+
+
+def main() -> None:
+    input()
+    crates = list(map(int, input().split()))
+    largest = max(crates)
+    copies = [0] * (largest + 1)
+    for tiles in crates:
+        copies[tiles] = 1
+
+    exact = [0] * (largest + 1)
+    for size in range(largest, 0, -1):
+        multiples = sum(copies[size::size])
+        exact[size] = multiples * (multiples - 1) // 2 - sum(exact[2 * size :: size])
+    print(sum(exact[side * side] for side in range(1, isqrt(largest) + 1)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,9 @@
+# Fills the knapsack table upwards, so one tray can be moved many times.
+class Solution:
+    def can_bake_all(self, brick: list[int], steel: list[int], limit: int) -> bool:
+        saved = [0] * (limit + 1)
+        for cost, gain in zip(brick, steel, strict=True):
+            for time in range(cost, limit + 1):
+                if saved[time - cost] + gain > saved[time]:
+                    saved[time] = saved[time - cost] + gain
+        return sum(steel) - saved[limit] <= limit
