@@ -1,0 +1,89 @@
+"""Decides which waiting job a worker gets next."""
+
+import heapq
+import itertools
+import threading
+from collections import deque
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+from evalkit.judge.suite import Suite
+from evalkit.judge.verdict import Grade
+
+
+@dataclass(eq=False)
+class Job:
+    program: str
+    suite: Suite
+    all_tests: bool = False
+    future: Future[Grade] = field(default_factory=Future)
+    alone: bool = False  # nothing else is graded meanwhile
+    setbacks: int = 0
+
+
+class Backlog:
+    """A worker stays with the suite that it has decoded, then starts the largest one not begun,
+    and in the end helps with the longest queue. So slow problems go first and no core idles.
+    """
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._queues: dict[str, deque[Job]] = {}
+        self._not_begun: list[tuple[int, int, str]] = []
+        self._order = itertools.count()
+        self._solitary: deque[Job] = deque()
+        self._running: set[Job] = set()
+        self._closed = False
+
+    def put(self, job: Job) -> None:
+        with self._changed:
+            digest = job.suite.digest
+            if self._closed:
+                job.future.cancel()
+            elif job.alone:
+                self._solitary.append(job)
+            elif digest in self._queues:
+                self._queues[digest].append(job)
+            else:
+                self._queues[digest] = deque([job])
+                heapq.heappush(self._not_begun, (-job.suite.cases.size, next(self._order), digest))
+            self._changed.notify()
+
+    def take(self, finished: Job | None) -> Job | None:
+        """Hand back the last job and wait for the next. None once the backlog is closed."""
+        with self._changed:
+            if finished:
+                self._running.discard(finished)
+                if finished.alone:
+                    self._changed.notify_all()
+            while not self._closed:
+                if job := self._choose(finished.suite.digest if finished else ""):
+                    self._running.add(job)
+                    return job
+                self._changed.wait()
+            return None
+
+    def _choose(self, decoded: str) -> Job | None:
+        if self._solitary or any(job.alone for job in self._running):
+            return None if self._running else self._solitary.popleft()
+        if not self._queues:
+            self._not_begun.clear()
+            return None
+        digest = decoded
+        while digest not in self._queues and self._not_begun:
+            digest = heapq.heappop(self._not_begun)[2]
+        if digest not in self._queues:
+            digest = max(self._queues, key=lambda each: len(self._queues[each]))
+        job = self._queues[digest].popleft()
+        if not self._queues[digest]:
+            del self._queues[digest]
+        return job
+
+    def close(self) -> None:
+        """Cancel every job that has no grade yet."""
+        with self._changed:
+            self._closed = True
+            jobs = [*self._running, *self._solitary, *itertools.chain(*self._queues.values())]
+            self._changed.notify_all()
+        for job in jobs:
+            job.future.cancel()

@@ -1,0 +1,95 @@
+"""Grades one program at a time, inside a worker."""
+
+import ast
+import warnings
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from evalkit.judge.runtimes import Run, Runtime, Setup
+from evalkit.judge.suite import Suite
+from evalkit.judge.verdict import Grade, Verdict, clip
+from evalkit.sandbox.policy import Limits
+
+# Parsing costs about as much as grading a quick program, so only slow ones are looked up.
+_WORTH_REMEMBERING = 0.04
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A grade, and any reason to doubt it."""
+
+    grade: Grade
+    starved: bool = False  # it ran out of real time without using up its own
+    killed: bool = False  # by a SIGKILL that was not the sandbox's
+
+
+class Grader:
+    """Holds one suite's decoded tests."""
+
+    def __init__(self, setup: Setup, suite: Suite, seconds: float) -> None:
+        self._suite = suite
+        self._cases = suite.cases.load()
+        self._inputs = [case.input for case in self._cases]
+        self._is_right = setup.rules.comparison(suite)
+        largest = max(len(case.expected) for case in self._cases)
+        self._limits = Limits(seconds, setup.memory, max(Limits.output, 2 * largest))
+        self._parses_alike = setup.toolchain.parses_like_us
+        self._slow: dict[tuple[str, bool], Attempt] = {}
+
+    def grade(self, runtime: Runtime, program: str, all_tests: bool, fresh: bool) -> Attempt:
+        """Unless `fresh`, programs that differ only in comments and layout are run once."""
+        if self._slow and not fresh and (known := self._slow.get((_shape(program), all_tests))):
+            return known
+        attempt = self._attempt(runtime, program, all_tests)
+        is_sure = not (attempt.starved or attempt.killed)
+        if self._parses_alike and is_sure and attempt.grade.seconds > _WORTH_REMEMBERING:
+            self._slow[_shape(program), all_tests] = attempt
+        return attempt
+
+    def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt:
+        grade = Grade(verdict=Verdict.ACCEPTED)
+        passed, times, exits = 0, [], []
+        runs = runtime.runs(program, self._suite.function, self._inputs, self._limits)
+        with closing(runs):
+            for index, run in enumerate(runs):
+                times.append(run.seconds)
+                if run.exit:
+                    exits.append(run.exit)
+                if not run.failure and self._is_right(self._cases[index], run.output):
+                    passed += 1
+                    continue
+                if grade.passed:
+                    grade = self._failure(index, run)
+                if not all_tests or run.failure is Verdict.COMPILE_ERROR:
+                    break
+        grade = replace(
+            grade,
+            tests_passed=passed,
+            tests_total=len(self._cases),
+            seconds=round(sum(times), 4),
+            slowest=round(max(times), 4),
+        )
+        starved = any(ended.breach == "wall" for ended in exits)
+        return Attempt(grade, starved, killed=any(ended.was_killed for ended in exits))
+
+    def _failure(self, index: int, run: Run) -> Grade:
+        if run.failure is Verdict.COMPILE_ERROR:
+            return Grade(verdict=run.failure, error=clip(run.error))
+        return Grade(
+            verdict=run.failure or Verdict.WRONG_ANSWER,
+            failed_test=index,
+            input=clip(self._cases[index].input),
+            expected=clip(self._cases[index].expected),
+            output=clip(run.output),
+            error=clip(run.error),
+        )
+
+
+def _shape(program: str) -> str:
+    """The syntax tree, and the one thing that LiveCodeBench's rules read from comments too."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.dump(ast.parse(program.encode()))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return "text " + program
+    return f"tree {'class Solution' in program} {tree}"

@@ -1,0 +1,141 @@
+"""Runs Python programs as a contest judge does."""
+
+from __future__ import annotations
+
+import atexit
+import builtins
+import gc
+import io
+import marshal
+import os
+import signal
+import sys
+import weakref
+from collections import deque
+from collections.abc import Callable, KeysView, Sequence, ValuesView
+from json import JSONEncoder
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+from evalkit.judge.guest import session, warmup
+
+_ATTACHMENT = 3
+_LEETCODE_RECURSION_LIMIT = 550_000
+
+
+def prepare(libraries: str, *preload: str) -> Callable[[list[str]], NoReturn]:
+    warmup.warm_up(libraries, preload)
+    warmup.lift_c_recursion_limit()
+    warmup.keep_semaphores_private()
+    solution = warmup.module_with_implicit_imports("solution")
+
+    def entry(argv: list[str]) -> NoReturn:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.argv = [session.FILE_NAME]
+        if argv[0] == "compile":
+            _compile()
+        if argv[0] == "script":
+            _run_script()
+        session.serve(lambda source: _as_function(source, solution, argv[1]))
+
+    return entry
+
+
+def _code(source: str | bytes) -> CodeType:
+    return compile(source, session.FILE_NAME, "exec", dont_inherit=True)
+
+
+def _compile() -> NoReturn:
+    """Source on standard input, byte code on standard output."""
+    try:
+        os.write(1, marshal.dumps(_code(io.FileIO(0).readall())))
+    except Exception as error:
+        os.write(2, session.describe(error).encode(errors="backslashreplace"))
+        os._exit(1)
+    os._exit(0)
+
+
+def _run_script() -> NoReturn:
+    """Do what `python solution.py` does, from the streams to the exit status."""
+    with io.FileIO(_ATTACHMENT) as attachment:
+        code = marshal.loads(attachment.readall())
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        stream = open(  # noqa: SIM115
+            descriptor,
+            "w" if descriptor else "r",
+            encoding="utf-8",
+            errors="backslashreplace" if name == "stderr" else "surrogateescape",
+            newline="\n",
+            closefd=False,
+        )
+        setattr(sys, name, stream)
+        setattr(sys, f"__{name}__", stream)
+    sys.modules["__main__"] = ModuleType("__main__")
+    vars(sys.modules["__main__"]).update(__file__=session.FILE_NAME, __builtins__=builtins)
+    status = 0
+    try:
+        exec(code, vars(sys.modules["__main__"]))
+    except SystemExit as leaving:
+        status = _status(leaving.code)
+    except BaseException as error:
+        error.__traceback__ = None
+        os.write(2, f"\n{session.describe(error)}\n".encode(errors="backslashreplace"))
+        os._exit(1)
+    _shut_down()
+    os._exit(status)
+
+
+def _status(code: object) -> int:
+    if code is None or isinstance(code, int):
+        return (code or 0) & 0xFF
+    os.write(2, f"\n{code}\n".encode(errors="backslashreplace"))
+    return 1
+
+
+def _shut_down() -> None:
+    """The steps of a normal exit that can still print, without the milliseconds of the rest."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    _flush()
+    main = weakref.ref(sys.modules.pop("__main__"))
+    gc.collect()  # closes the files that the program left open
+    if survivor := main():
+        vars(survivor).clear()
+    _flush()
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.__stdout__):
+        if stream and not getattr(stream, "closed", False):
+            stream.flush()
+
+
+def _as_function(source: str, module: ModuleType, name: str) -> Callable[[], session.Answerer]:
+    code = _code(source.encode())
+
+    def start() -> session.Answerer:
+        sys.setrecursionlimit(_LEETCODE_RECURSION_LIMIT)
+        sys.modules[module.__name__] = module
+        exec(code, vars(module))
+        return answer
+
+    def answer(question: bytes) -> str:
+        owner = module.Solution() if hasattr(module, "Solution") else module
+        return _encode(getattr(owner, name)(*session.arguments(question)))
+
+    return start
+
+
+def _plain(value: Any) -> Any:
+    """Ordered containers serialise as lists, and numpy's numbers as Python's."""
+    if type(value).__module__ == "numpy":
+        return value.tolist()
+    if isinstance(value, (Sequence, deque, KeysView, ValuesView)) and not isinstance(
+        value, (bytes, bytearray)
+    ):
+        return list(value)
+    return session.opaque(value)
+
+
+_encode = JSONEncoder(default=_plain).encode

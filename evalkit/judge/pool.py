@@ -1,0 +1,195 @@
+"""The worker processes, and what is done when one of them fails."""
+
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from concurrent.futures import InvalidStateError
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from evalkit.errors import EvalkitError, InputError, JudgeError
+from evalkit.folders import PACKAGE
+from evalkit.judge.backlog import Backlog, Job
+from evalkit.judge.grader import Attempt
+from evalkit.judge.runtimes import Setup
+from evalkit.judge.selftest import self_test
+from evalkit.judge.verdict import Grade, Verdict
+from evalkit.judge.worker import DiedError, Order
+from evalkit.sandbox import scratch
+from evalkit.sandbox.inside import procfs
+
+# A new interpreter rather than multiprocessing's spawn, which would run a library user's script
+# again, or its fork, which is unsafe beside threads and would copy a loaded model.
+_BOOT = "import sys; sys.path.append(sys.argv[1]); from evalkit.judge.worker import main; main()"
+_MAX_SETBACKS = 4
+_STOPPED_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
+
+
+class Worker:
+    """The pool's handle on one worker process, which starts when it is first needed."""
+
+    def __init__(self, setup: Setup, seconds: float) -> None:
+        self._setup = setup
+        self._seconds = seconds
+        self._process: subprocess.Popen[bytes] | None = None
+        self._decoded = ""
+
+    def start(self) -> None:
+        if self._process:
+            return
+        self._folder = Path(tempfile.mkdtemp(prefix="evalkit-")).resolve()
+        near, far = socket.socketpair()
+        with far:
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    _BOOT,
+                    PACKAGE.parent,
+                    str(far.fileno()),
+                    self._folder,
+                ],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[far.fileno()],
+                start_new_session=True,  # Ctrl-C is the parent's to handle
+            )
+        self._connection = Connection(near.detach())
+        self._decoded = ""
+        with suppress(ConnectionError):  # the first order will find it dead
+            self._connection.send(self._setup)
+
+    def attempt(self, job: Job) -> Attempt:
+        suite = job.suite
+        try:
+            self.start()
+            self._connection.send(
+                Order(
+                    job.program,
+                    None if suite.digest == self._decoded else suite,
+                    suite.seconds or self._seconds,
+                    job.all_tests,
+                    fresh=job.setbacks > 0,
+                )
+            )
+            result: Attempt | EvalkitError = self._connection.recv()
+        except (EOFError, ConnectionError):
+            status = self.stop()
+            raise DiedError(f"a worker died with status {status}", status) from None
+        except OSError as error:
+            result = JudgeError(f"cannot start a worker: {error}")
+        if isinstance(result, EvalkitError):
+            self.stop()
+            raise result
+        self._decoded = suite.digest
+        return result
+
+    def interrupt(self) -> None:
+        """Have the process clean up and exit. Safe from any thread."""
+        if (process := self._process) and process.stdin:
+            process.stdin.close()
+
+    def stop(self) -> int:
+        if not self._process:
+            return 0
+        self.interrupt()
+        self._connection.close()
+        status = self._process.wait()
+        scratch.remove(self._folder)
+        self._process, self._decoded = None, ""
+        return status
+
+
+class Pool:
+    """Each worker is driven by a thread here, on which the jobs' futures are completed."""
+
+    def __init__(self, setup: Setup, seconds: float, size: int) -> None:
+        self._setup = setup
+        self._backlog = Backlog()
+        self._workers = [Worker(setup, seconds) for _ in range(size)]
+        self._threads: list[threading.Thread] = []
+        self._memory_kills = _memory_kills()
+        try:
+            for worker in self._workers:
+                worker.start()
+            self_test(setup, lambda job: self._workers[0].attempt(job).grade)
+        except BaseException:
+            self.close()
+            raise
+        for worker in self._workers:
+            self._threads.append(threading.Thread(target=self._drive, args=[worker], daemon=True))
+            self._threads[-1].start()
+
+    def put(self, job: Job) -> None:
+        self._backlog.put(job)
+
+    def _drive(self, worker: Worker) -> None:
+        job = None
+        while job := self._backlog.take(job):
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                try:
+                    if not job.future.cancelled() and (grade := self._grade(worker, job)):
+                        job.future.set_result(grade)
+                except Exception as error:
+                    job.future.set_exception(error)
+
+    def _grade(self, worker: Worker, job: Job) -> Grade | None:
+        """The grade, or None if the job went back to be tried again."""
+        try:
+            attempt = worker.attempt(job)
+        except DiedError as death:
+            if not job.future.cancelled() and self._is_to_blame(worker, job, death):
+                return Grade(verdict=Verdict.RUNTIME_ERROR, error="it twice killed its worker")
+            return self._retry(job, death, alone=job.setbacks > 0)
+        except JudgeError as fault:
+            return self._retry(job, fault)
+        if not attempt.grade.passed and attempt.grade.verdict is not Verdict.WRONG_ANSWER:
+            if self._memory_ran_out():
+                advice = "the machine ran out of memory: lower --num_process_evaluate"
+                return self._retry(job, JudgeError(advice), alone=True)
+            if (attempt.starved or attempt.killed) and not job.alone:
+                self._backlog.put(replace(job, alone=True, setbacks=max(job.setbacks, 1)))
+                return None
+        return attempt.grade
+
+    def _is_to_blame(self, worker: Worker, job: Job, death: DiedError) -> bool:
+        """A confined program cannot send a signal, so such a death is never its doing."""
+        if self._setup.confinement.confined and death.status in _STOPPED_FROM_OUTSIDE:
+            return False
+        if self._memory_ran_out() or not job.setbacks:
+            return False
+        try:
+            self_test(self._setup, lambda probe: worker.attempt(probe).grade)
+        except InputError:
+            return False
+        return True
+
+    def _retry(self, job: Job, fault: JudgeError, alone: bool = False) -> None:
+        if job.setbacks + 1 >= _MAX_SETBACKS:
+            raise JudgeError(str(fault))
+        self._backlog.put(replace(job, alone=alone or job.alone, setbacks=job.setbacks + 1))
+
+    def _memory_ran_out(self) -> bool:
+        """Whether the kernel has killed anything for memory since this was last asked."""
+        before, self._memory_kills = self._memory_kills, _memory_kills()
+        return before != self._memory_kills
+
+    def close(self) -> None:
+        self._backlog.close()
+        for worker in self._workers:
+            worker.interrupt()
+        for thread in self._threads:
+            if thread is not threading.current_thread():
+                thread.join()
+        for worker in self._workers:
+            worker.stop()
+
+
+def _memory_kills() -> bytes:
+    return procfs.read("/proc/vmstat").partition(b"\noom_kill ")[2].partition(b"\n")[0]

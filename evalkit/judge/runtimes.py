@@ -1,0 +1,216 @@
+"""Runs a program on each test in the sandbox. Inputs go in; expected answers never do."""
+
+import os
+import signal
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from evalkit.judge.guest import session
+from evalkit.judge.languages import PYTHON, Language
+from evalkit.judge.rules import Rules
+from evalkit.judge.toolchain import Toolchain
+from evalkit.judge.verdict import Verdict
+from evalkit.sandbox import scratch
+from evalkit.sandbox.channel import Channel
+from evalkit.sandbox.policy import MB, Confinement, Limits
+from evalkit.sandbox.process import Exit, Process
+from evalkit.sandbox.server import Completed, ForkServer
+
+_BUILD_LIMITS = Limits(seconds=30, memory=2048 * MB, output=256 * MB)
+_BREACHES = {
+    "time": (Verdict.TIME_LIMIT, ""),
+    "wall": (Verdict.TIME_LIMIT, ""),
+    "memory": (Verdict.MEMORY_LIMIT, ""),
+    "output": (Verdict.OUTPUT_LIMIT, ""),
+    "disk": (Verdict.OUTPUT_LIMIT, "it filled its scratch folder"),
+    "processes": (Verdict.RUNTIME_ERROR, "it started too many processes or threads"),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """What came of one test: an output to compare, or else a failure."""
+
+    output: bytes = b""
+    seconds: float = 0.0
+    failure: Verdict | None = None
+    error: str = ""
+    exit: Exit | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker needs to start its runtime."""
+
+    language: Language
+    toolchain: Toolchain
+    rules: Rules
+    confinement: Confinement
+    memory: int
+    hidden: tuple[Path, ...]
+
+
+class Runtime(Protocol):
+    def runs(
+        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+    ) -> Generator[Run, None, None]:
+        """Run each test as it is asked for. A program that does not compile has one run."""
+
+    def close(self) -> None: ...
+
+
+def start_runtime(setup: Setup, folder: Path) -> Runtime:
+    return CompiledRuntime(setup, folder) if setup.language.run else PythonRuntime(setup, folder)
+
+
+class CompiledRuntime:
+    def __init__(self, setup: Setup, folder: Path) -> None:
+        self._setup = setup
+        self._folder = folder / "program"
+        self._folder.mkdir()
+        view = setup.toolchain.view(self._folder, hidden=setup.hidden)
+        self._server = ForkServer(setup.confinement, view, parent=folder)
+
+    def runs(
+        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+    ) -> Generator[Run, None, None]:
+        language = self._setup.language
+        scratch.clear(self._folder)
+        (self._folder / language.source).write_bytes(_encode(program))
+        build = self._command(language.build, _BUILD_LIMITS)
+        built = self._server.run(build, _BUILD_LIMITS, keep_in=self._folder)
+        if not built.exit.succeeded:
+            yield _compile_error(built, self._folder)
+            return
+        for made in self._folder.iterdir():
+            made.chmod(0o700)  # the linker may not: the sandbox refuses chmod
+        command = self._command(language.run, limits)
+        for given in inputs:
+            yield _run_of(self._server.run(command, limits, given), language)
+
+    def _command(self, template: Sequence[str], limits: Limits) -> list[str]:
+        heap = limits.memory * 3 // 4 // MB
+        tool, *rest = (word.format(dir=self._folder, heap=heap) for word in template)
+        return [self._setup.toolchain.tools.get(tool, tool), *rest]
+
+    def close(self) -> None:
+        self._server.close()
+
+
+class PythonRuntime:
+    def __init__(self, setup: Setup, folder: Path) -> None:
+        self._setup = setup
+        self._folder = folder
+        self._servers: dict[tuple[str, ...], ForkServer] = {}
+        # Programs import from a folder of links, so that site-packages can stay hidden.
+        self._libraries = folder / "libraries"
+        self._libraries.mkdir()
+        for name, target in setup.toolchain.libraries.items():
+            (self._libraries / name).symlink_to(target.resolve())
+
+    def runs(
+        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+    ) -> Generator[Run, None, None]:
+        server, source = self._server_for(program), _encode(program)
+        if function or not self._setup.rules.process_per_test:
+            argv = ["function", function] if function else ["script"]
+            pending = list(reversed(inputs))
+            while pending:  # a failure ends the process; further tests get a new one
+                yield from _session(server, argv, source, pending, limits)
+            return
+        built = server.run(["compile"], _BUILD_LIMITS, source)
+        if not built.exit.succeeded:
+            yield _compile_error(built, self._folder)
+            return
+        for given in inputs:
+            yield _run_of(server.run(["script"], limits, given, attachment=built.stdout), PYTHON)
+
+    def _server_for(self, program: str) -> ForkServer:
+        """Libraries are slow to import, but loading them for all would slow every fork."""
+        setup = self._setup
+        libraries = filter(str.isidentifier, setup.toolchain.libraries)
+        preload = tuple(name for name in libraries if name in program)
+        if preload not in self._servers:
+            self._servers[preload] = ForkServer(
+                setup.confinement,
+                setup.toolchain.view(self._libraries, hidden=setup.hidden),
+                python=setup.toolchain.tools["python"],
+                entry=[setup.rules.guest, str(self._libraries), *preload],
+                environment={
+                    "PYTHONHASHSEED": "0",
+                    "PYTHONUTF8": "1",
+                    "OMP_NUM_THREADS": "1",
+                    "OPENBLAS_NUM_THREADS": "1",
+                },
+                parent=self._folder,
+            )
+        return self._servers[preload]
+
+    def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
+
+
+def _session(
+    server: ForkServer, argv: list[str], source: bytes, pending: list[bytes], limits: Limits
+) -> Iterator[Run]:
+    """Answer tests from the end of `pending`, one at a time, until one fails."""
+    with ExitStack() as stack:
+        channel = stack.enter_context(Channel(limits.output))
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        with channel.far, open(nowhere, "rb", buffering=0):
+            process = server.spawn(argv, [nowhere] * 3 + [channel.far.fileno()], limits)
+        stack.enter_context(process)
+        run = _ask(channel, process, source)
+        if run.failure:
+            pending.pop()
+            yield run
+        while pending and not run.failure:
+            run = _ask(channel, process, pending.pop())
+            yield run
+
+
+def _ask(channel: Channel, process: Process, question: bytes) -> Run:
+    process.meter.restart_clock()
+    answer = channel.ask(process, question)
+    if answer is None:
+        return _failed(process.wait(), "it ended without an answer", PYTHON)
+    tag, rest, seconds = answer[:1], answer[1:], process.meter.seconds
+    if tag == session.VALUE:
+        return Run(rest, seconds)
+    error = rest.decode(errors="replace")
+    verdict = Verdict.COMPILE_ERROR if tag == session.MALFORMED else _crash(error, PYTHON)
+    return Run(seconds=seconds, failure=verdict, error=error)
+
+
+def _run_of(done: Completed, language: Language) -> Run:
+    if done.exit.succeeded:
+        return Run(done.stdout, done.exit.seconds)
+    return _failed(done.exit, done.stderr.decode(errors="replace").strip(), language)
+
+
+def _failed(ended: Exit, said: str, language: Language) -> Run:
+    if ended.breach:
+        verdict, error = _BREACHES[ended.breach]
+    else:
+        how = signal.strsignal(-ended.status) if ended.status < 0 else f"exit status {ended.status}"
+        verdict, error = _crash(said, language), f"{said} ({how})".strip()
+    return Run(seconds=ended.seconds, failure=verdict, error=error, exit=ended)
+
+
+def _crash(error: str, language: Language) -> Verdict:
+    return Verdict.MEMORY_LIMIT if language.out_of_memory in error else Verdict.RUNTIME_ERROR
+
+
+def _compile_error(built: Completed, folder: Path) -> Run:
+    error = built.stderr.decode(errors="replace").replace(f"{folder}/", "").strip()
+    if built.exit.breach:
+        error = f"the compiler passed its {built.exit.breach} limit"
+    return Run(failure=Verdict.COMPILE_ERROR, error=error, exit=built.exit)
+
+
+def _encode(program: str) -> bytes:
+    return program.encode(errors="replace")

@@ -1,0 +1,50 @@
+"""What a user can say about grading."""
+
+import math
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalkit.errors import InputError
+from evalkit.judge.languages import LANGUAGES
+from evalkit.judge.rules import RULES
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeSettings:
+    rules: str = "judge"
+    language: str = "python"
+    timeout: float = 6.0  # seconds a test
+    memory_limit: int = 2048  # MB
+    python: str | None = None  # the candidates' interpreter; None is this one
+    sandbox: str = "auto"
+    workers: int | None = None  # None is the usable cores
+    verdict_cache: bool = True
+    hidden: tuple[Path, ...] = ()  # never readable, even from inside a toolchain's folder
+
+    def __post_init__(self) -> None:
+        for name, known in (("rules", RULES), ("language", LANGUAGES)):
+            if (value := getattr(self, name)) not in known:
+                raise InputError(f'{name} cannot be "{value}": use {", ".join(known)}')
+        for name in ("timeout", "memory_limit", "workers"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be above 0, not {value}")
+        if self.rules == "lcb" and self.language != "python":
+            raise InputError(
+                f"LiveCodeBench grades Python only: use `judge` rules for {self.language}"
+            )
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, less any that a container's CPU quota takes away."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    root = Path("/sys/fs/cgroup")
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = map(int, " ".join((root / f).read_text() for f in files).split())
+        except (OSError, ValueError):  # another cgroup version, or "max"
+            continue
+        if quota > 0:
+            return min(cores or 1, math.ceil(quota / period))
+    return cores or 1

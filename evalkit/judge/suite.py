@@ -1,0 +1,94 @@
+"""Tests, and how their answers are to be compared."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+
+class Case(NamedTuple):
+    """One test. For a function, `input` has one JSON argument a line and `expected` is JSON."""
+
+    input: bytes
+    expected: bytes
+
+
+class CaseSource(Protocol):
+    """Where tests come from. It is pickled to a worker, which is the first to decode them."""
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the tests do."""
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes: large problems are graded first."""
+
+    def load(self) -> Sequence[Case]:
+        """Raises InputError if the tests are malformed."""
+
+    def check(self) -> None:
+        """Raise what `load` would, as far as that can be known quickly."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Tests that are already in memory."""
+
+    cases: tuple[Case, ...]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(*(part for case in self.cases for part in case))
+
+    @property
+    def size(self) -> int:
+        return sum(len(case.input) for case in self.cases)
+
+    def load(self) -> Sequence[Case]:
+        return self.cases
+
+    def check(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """A real number is right if it is within either bound."""
+
+    absolute: float = 0.0
+    relative: float = 0.0
+
+    def accepts(self, answer: float, expected: float) -> bool:
+        bound = max(self.absolute, self.relative * abs(expected))
+        # The slack keeps an answer exactly on the bound from failing by rounding.
+        return answer == expected or abs(answer - expected) <= bound * (1 + 1e-6)
+
+
+# For "within 10^-5 of the answer". Doubles alone cannot keep an absolute bound on large values.
+DOUBLE_NOISE = 1e-9
+FUNCTION_TOLERANCE = Tolerance(1e-5, DOUBLE_NOISE)
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: CaseSource
+    function: str | None = None  # None: the program reads standard input
+    tolerance: Tolerance | None = None  # set where the answers are real numbers
+    checker: str | None = None  # trusted source that defines check(given, expected, answer)
+    seconds: float | None = None  # the time limit, if the suite has its own
+
+    @cached_property
+    def digest(self) -> str:
+        terms = (self.function, self.tolerance, self.checker, self.seconds)
+        return digest_of(self.cases.digest, repr(terms))
+
+
+def digest_of(*parts: str | bytes) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else part.encode(errors="surrogatepass")
+        hasher.update(b"%d:" % len(data))
+        hasher.update(data)
+    return hasher.hexdigest()[:32]

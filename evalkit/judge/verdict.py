@@ -1,0 +1,56 @@
+"""What the judge says of a program."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+_KEPT = 300  # characters of a failing test, as in LiveCodeBench's files
+
+
+class Verdict(StrEnum):
+    """The program's own outcomes. A fault of the judge is none of these: it raises JudgeError."""
+
+    ACCEPTED = "accepted"
+    WRONG_ANSWER = "wrong_answer"
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    OUTPUT_LIMIT = "output_limit"
+    RUNTIME_ERROR = "runtime_error"
+    COMPILE_ERROR = "compile_error"
+    NO_CODE = "no_code"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grade:
+    """A verdict, with the first test that failed in the data set's order. Long texts are cut."""
+
+    verdict: Verdict
+    tests_passed: int = 0
+    tests_total: int = 0
+    seconds: float = 0.0  # charged over all tests run
+    slowest: float = 0.0  # charged for the slowest one
+    failed_test: int | None = None  # counted from 0
+    input: str = ""
+    expected: str = ""
+    output: str = ""
+    error: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict is Verdict.ACCEPTED
+
+    @property
+    def share_passed(self) -> float:
+        """Tests that were not run count as failed: grade with `all_tests` for the true share."""
+        return self.tests_passed / self.tests_total if self.tests_total else float(self.passed)
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Self:
+        return cls(**{**fields, "verdict": Verdict(fields["verdict"])})
+
+
+def clip(text: str | bytes) -> str:
+    """Keep both ends of a long text."""
+    if len(text) > _KEPT:
+        return f"{clip(text[: _KEPT // 2])}...(truncated) ...{clip(text[-_KEPT // 2 :])}"
+    return text if isinstance(text, str) else text.decode(errors="replace")

@@ -1,0 +1,73 @@
+"""A pool's worker process. It holds the expected answers, and never runs a program itself."""
+
+import os
+import signal
+import sys
+import threading
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from evalkit.errors import EvalkitError, InputError, JudgeError
+from evalkit.judge.grader import Attempt, Grader
+from evalkit.judge.runtimes import Setup, start_runtime
+from evalkit.judge.suite import Suite
+from evalkit.sandbox import scratch
+from evalkit.sandbox.process import ServerDiedError
+
+
+@dataclass(frozen=True)
+class Order:
+    program: str
+    suite: Suite | None  # None: the suite of the order before
+    seconds: float
+    all_tests: bool
+    fresh: bool
+
+
+class DiedError(JudgeError):
+    """The worker or its fork server was killed."""
+
+    def __init__(self, message: str, status: int = -signal.SIGKILL) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def main() -> None:
+    """Answer each order with an Attempt or an error. After an error, the pool starts afresh."""
+    connection, folder = Connection(int(sys.argv[2])), Path(sys.argv[3])
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    runtime = grader = None
+    try:
+        setup: Setup = connection.recv()
+        while True:
+            order: Order = connection.recv()
+            result: Attempt | EvalkitError
+            try:
+                runtime = runtime or start_runtime(setup, folder)
+                if order.suite:
+                    grader = None  # free one problem's tests before decoding the next
+                    grader = Grader(setup, order.suite, order.seconds)
+                assert grader
+                result = grader.grade(runtime, order.program, order.all_tests, order.fresh)
+            except ServerDiedError as error:
+                result = DiedError(str(error))
+            except (InputError, JudgeError) as error:
+                result = error
+            except Exception as error:
+                result = JudgeError(f"{type(error).__name__}: {error}")
+            connection.send(result)
+    except (EOFError, ConnectionError):
+        pass
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        if runtime:
+            runtime.close()
+        scratch.remove(folder)
+
+
+def _stop_with_parent() -> None:
+    """Standard input closes when the pool does, or when its process dies in any way."""
+    os.read(0, 1)
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
