@@ -28,14 +28,14 @@ class ModelChoice(_Flags):
 class Sampling(_Flags):
     """What shapes a reply. Replies made under different values must not be mixed."""
 
-    temperature: float = Field(0.2, ge=0)
-    top_p: float = Field(0.95, gt=0, le=1)
-    max_tokens: int = Field(2000, ge=1)
+    temperature: float = Field(default=0.2, ge=0)
+    top_p: float = Field(default=0.95, gt=0, le=1)
+    max_tokens: int = Field(default=2000, ge=1)
     stop: tuple[str, ...] | None = None  # None: "###" for a base model, nothing for a chat model
     seed: int | None = None
     reasoning_effort: str | None = None
     thinking: Literal["on", "off"] | None = None
-    thinking_budget: int | None = Field(None, ge=1)
+    thinking_budget: int | None = Field(default=None, ge=1)
     chat_template_kwargs: dict[str, Any] = {}
     extra_body: dict[str, Any] = {}
 
@@ -43,12 +43,12 @@ class Sampling(_Flags):
 class Transport(_Flags):
     """How requests travel to a server."""
 
-    multiprocess: int = Field(16, ge=-1)  # requests at once; -1 is the cores, and 0 is one
-    openai_timeout: float = Field(90, gt=0)  # seconds of silence
-    max_retries: int = Field(8, ge=0)
-    requests_per_minute: float | None = Field(None, gt=0)
-    tokens_per_minute: float | None = Field(None, gt=0)
-    max_cost: float | None = Field(None, gt=0)
+    multiprocess: int = Field(default=16, ge=-1)  # requests at once; -1 is the cores, and 0 is one
+    openai_timeout: float = Field(default=90, gt=0)  # seconds of silence
+    max_retries: int = Field(default=8, ge=0)
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(default=None, gt=0)
+    max_cost: float | None = Field(default=None, gt=0)
     batch: bool = False
     log_requests: Path | None = None
 
@@ -58,12 +58,12 @@ class Engine(_Flags):
 
     trust_remote_code: bool = False
     dtype: Literal["auto", "bfloat16", "float16", "float32"] | None = None
-    tensor_parallel_size: int = Field(-1, ge=-1)  # -1 is every GPU
-    max_model_len: int | None = Field(None, ge=1)
-    gpu_memory_utilization: float = Field(0.9, gt=0, le=1)
+    tensor_parallel_size: int = Field(default=-1, ge=-1)  # -1 is every GPU
+    max_model_len: int | None = Field(default=None, ge=1)
+    gpu_memory_utilization: float = Field(default=0.9, gt=0, le=1)
     enable_prefix_caching: bool = True
     enforce_eager: bool = False
-    batch_size: int | None = Field(None, ge=1)  # sequences at once
+    batch_size: int | None = Field(default=None, ge=1)  # sequences at once
 
 
 class ModelSettings(_Flags):

@@ -1,0 +1,115 @@
+"""From the user's settings to a running back end. SDKs and torch load only in the last step."""
+
+import importlib
+import logging
+from pathlib import Path
+
+from evalkit.errors import InputError, suggestion
+from evalkit.models import flags
+from evalkit.models.catalog import Catalog, ModelEntry
+from evalkit.models.endpoint import find_endpoint, first_set
+from evalkit.models.protocol import Backend, BatchLedger
+from evalkit.models.registry import BACKENDS
+from evalkit.models.settings import ModelChoice, ModelSettings
+from evalkit.models.target import Target
+
+__all__ = ["Target", "availability", "open_backend", "resolve"]
+
+log = logging.getLogger(__name__)
+
+
+def resolve(settings: ModelSettings) -> Target:
+    """Decide how the model will be asked. This needs no key, network or weights."""
+    choice = settings.choice
+    catalog = Catalog(choice.model_list)
+    entry = catalog.find(choice.model)
+    stated = _stated_backend(choice, entry)
+    backend = stated or _infer_backend(choice, entry, catalog)
+    if backend not in BACKENDS:
+        raise InputError(
+            f'No back end "{backend}". Choose from {", ".join(BACKENDS)}.'
+            + suggestion(backend, BACKENDS)
+        )
+
+    endpoint = checkpoint = None
+    if BACKENDS[backend].remote:
+        endpoint = find_endpoint(catalog, entry, backend, choice.base_url)
+    elif choice.base_url:
+        raise InputError(f"The {backend} back end runs here, not at --base_url. Drop one of them.")
+    else:
+        checkpoint = _checkpoint(choice, entry)
+
+    # The user's own server knows a model by the name typed, not by the one in our list.
+    name = choice.model if endpoint and not endpoint.official else entry.name
+    style = choice.prompt_style or entry.style
+    target = Target(
+        settings=settings,
+        entry=entry,
+        backend=backend,
+        inferred=stated is None,
+        style=style,
+        sampling=flags.effective_sampling(settings.sampling, entry, style),
+        withheld=flags.withheld_defaults(settings.sampling, entry, backend),
+        model=catalog.bare_name(name),
+        endpoint=endpoint,
+        checkpoint=checkpoint,
+    )
+    flags.refuse_unsupported(target)
+    flags.report_idle(settings, backend)
+    return target
+
+
+def open_backend(target: Target, ledger: BatchLedger) -> Backend:
+    """Check all that can be checked for free, then connect or load the weights."""
+    registration = BACKENDS[target.backend]
+    if reason := registration.not_installed():
+        raise InputError(f"The {target.backend} back end cannot run, as {reason}.")
+    if target.endpoint:
+        target.endpoint.key()
+        if target.settings.transport.max_cost and target.cost(1, 1) is None:
+            raise InputError(
+                f"--max_cost needs a price, and none is known for {target.entry.name}. Add one to "
+                "its entry in a --model_list file: price = { input = 1.0, output = 4.0 }."
+            )
+    module = importlib.import_module(f"evalkit.models.{registration.module}")
+    backend: Backend = module.open_backend(target, ledger)
+    return backend
+
+
+def availability() -> dict[str, str | None]:
+    """For each back end, the reason it cannot run here, or None."""
+    return {name: registration.obstacle() for name, registration in BACKENDS.items()}
+
+
+def _stated_backend(choice: ModelChoice, entry: ModelEntry) -> str | None:
+    if choice.backend:
+        return choice.backend
+    if choice.base_url:
+        return "openai"
+    return None if choice.local_model_path and entry.provider else entry.backend
+
+
+def _infer_backend(choice: ModelChoice, entry: ModelEntry, catalog: Catalog) -> str:
+    if not _checkpoint(choice, entry):
+        if entry.provider:
+            return catalog.providers[entry.provider].backend
+        if variable := first_set(catalog.providers["openai"].base_url_variables):
+            if "/" not in entry.name:
+                return "openai"
+            # The variable may be set for other tools, so it does not capture a Hub id.
+            log.warning(
+                "%s is set, but %s will run here. To ask that server, add --backend openai.",
+                variable,
+                entry.name,
+            )
+    return "transformers" if BACKENDS["vllm"].obstacle() else "vllm"
+
+
+def _checkpoint(choice: ModelChoice, entry: ModelEntry) -> Path | None:
+    """The folder of weights that the user named, whether or not it exists."""
+    if choice.local_model_path:
+        return choice.local_model_path.expanduser().resolve()
+    path = Path(entry.name)
+    if path.is_absolute() or entry.name.startswith((".", "~")) or (path / "config.json").exists():
+        return path.expanduser().resolve()
+    return None

@@ -1,0 +1,86 @@
+"""Holds the user's flags against what the chosen back end can do. None is dropped in silence."""
+
+import logging
+
+from evalkit.errors import InputError
+from evalkit.models.catalog import EFFORTS, ModelEntry
+from evalkit.models.protocol import Style
+from evalkit.models.registry import BACKENDS
+from evalkit.models.settings import ModelSettings, Sampling
+from evalkit.models.target import Target
+
+log = logging.getLogger(__name__)
+
+BASE_STOP = ("###",)
+_CHAT_ONLY = ("thinking", "thinking_budget", "reasoning_effort", "chat_template_kwargs")
+
+# Set through --extra_body, these would make the manifest or the count of samples untrue.
+_OURS = {
+    *("model", "messages", "prompt", "n", "stream", "seed", "temperature", "top_p"),
+    *("stop", "stop_sequences", "max_tokens", "max_completion_tokens"),
+}
+
+
+def effective_sampling(sampling: Sampling, entry: ModelEntry, style: Style) -> Sampling:
+    effort = sampling.reasoning_effort or entry.reasoning_effort
+    if entry.reasoning_effort not in (None, effort):
+        raise InputError(
+            f"--reasoning_effort {effort} contradicts {entry.short_name}. Give only one of them."
+        )
+    if effort not in (None, *EFFORTS):
+        raise InputError(f'No reasoning effort "{effort}". Choose from {", ".join(EFFORTS)}.')
+    stop = sampling.stop
+    if stop is None:
+        stop = BASE_STOP if style == "base" else ()
+    return sampling.model_copy(
+        update={"reasoning_effort": effort, "stop": tuple(filter(None, stop))}
+    )
+
+
+def withheld_defaults(sampling: Sampling, entry: ModelEntry, backend: str) -> frozenset[str]:
+    chosen = {flag for flag in sampling.model_fields_set if getattr(sampling, flag) is not None}
+    if ignored := sorted(chosen.intersection(entry.ignores)):
+        raise InputError(f"{entry.name} ignores --{ignored[0]}. Leave that flag out.")
+    # Anthropic's models take a temperature or top_p, not both.
+    unwanted = {*entry.ignores, "top_p"} if backend == "anthropic" else {*entry.ignores}
+    return frozenset(unwanted - chosen - {"seed"})
+
+
+def refuse_unsupported(target: Target) -> None:
+    """A flag that would shape replies, but cannot, is an error."""
+    sampling = target.sampling
+    hosted = target.endpoint is not None and target.endpoint.official
+    given = {flag for flag, value in sampling if value not in (None, {})}
+    if lacking := sorted(given.intersection(BACKENDS[target.backend].lacks)):
+        raise InputError(f"The {target.backend} back end has no --{lacking[0]}. Leave it out.")
+    if target.style == "base" and (chat_only := sorted(given.intersection(_CHAT_ONLY))):
+        raise InputError(f"--{chat_only[0]} needs chat prompts. Use --prompt_style chat.")
+    if target.style == "base" and target.backend == "anthropic":
+        raise InputError("The anthropic back end takes only chat prompts. Use --prompt_style chat.")
+    if sampling.thinking and target.backend == "openai" and hosted:
+        raise InputError(
+            "--thinking works through a chat template, which a provider may ignore. Use "
+            "--reasoning_effort, or the provider's own field through --extra_body."
+        )
+    if ours := sorted(_OURS.intersection(sampling.extra_body)):
+        raise InputError(f'--extra_body cannot set "{ours[0]}". Use the flag for it.')
+    if sampling.thinking_budget and sampling.thinking == "off":
+        raise InputError("--thinking_budget contradicts --thinking off. Give only one of them.")
+    if sampling.thinking_budget and sampling.thinking_budget >= sampling.max_tokens:
+        raise InputError("--max_tokens includes thinking. Raise it above --thinking_budget.")
+    if target.settings.engine.tensor_parallel_size == 0:
+        raise InputError("--tensor_parallel_size must be a number of GPUs, or -1 for all.")
+
+
+def report_idle(settings: ModelSettings, backend: str) -> None:
+    """A flag that only tunes another back end is worth a warning."""
+    registration = BACKENDS[backend]
+    if registration.remote:
+        idle = set(settings.engine.model_fields_set)
+        idle |= {"local_model_path"} if settings.choice.local_model_path else set()
+    else:
+        idle = set(settings.transport.model_fields_set)
+        idle |= settings.engine.model_fields_set.intersection(registration.lacks)
+    if idle:
+        flags = ", ".join(f"--{flag}" for flag in sorted(idle))
+        log.warning("The %s back end makes no use of %s.", backend, flags)

@@ -1,0 +1,141 @@
+"""vLLM's engine, stepped from this process."""
+
+import itertools
+import os
+import secrets
+import sys
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from evalkit.errors import EvalkitError, InputError
+from evalkit.models.local.checkpoint import Checkpoint, Job, loading
+from evalkit.models.protocol import Backend, BatchLedger, Failure, Reply, Request
+from evalkit.models.target import Target
+
+_ENVIRONMENT = {
+    "VLLM_LOGGING_STREAM": "ext://sys.stderr",
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_WORKER_MULTIPROC_METHOD": "spawn",  # this process has threads, so a fork may deadlock
+}
+_MEMORY_ADVICE = (
+    "vLLM's log, above, has the cause. If it ran out of memory, lower --max_model_len "
+    "(32768 is plenty) or change --gpu_memory_utilization."
+)
+
+
+def open_backend(target: Target, ledger: BatchLedger) -> Backend:
+    checkpoint = Checkpoint(target)
+    for name, value in _ENVIRONMENT.items():  # vLLM reads them as it is imported
+        os.environ.setdefault(name, value)
+    with _stdout_to_stderr():
+        return VllmBackend(target, checkpoint)
+
+
+class VllmBackend:
+    """Each sample is a request of its own, and prefix caching shares the work on its prompt.
+
+    So a sample is yielded when it ends, not when its slowest sibling does, and n > 1 works at
+    temperature 0, where vLLM refuses it.
+    """
+
+    def __init__(self, target: Target, checkpoint: Checkpoint) -> None:
+        self._target = target
+        self._checkpoint = checkpoint
+        self._ids = map(str, itertools.count())
+        with loading("vLLM"):
+            import vllm
+        try:
+            self._parameters(target.sampling.max_tokens, target.seed(0))
+        except (TypeError, ValueError, vllm.exceptions.VLLMValidationError) as error:
+            raise InputError(f"vLLM refuses a sampling flag or --extra_body: {error}") from error
+        with loading(checkpoint.source, _MEMORY_ADVICE):
+            self._engine = vllm.LLM(checkpoint.source, **_engine_arguments(target)).llm_engine
+
+    def generate(self, requests: Sequence[Request]) -> Generator[Reply | Failure, None, None]:
+        from vllm.exceptions import VLLMValidationError
+        from vllm.inputs import tokens_input
+        from vllm.v1.engine.exceptions import EngineDeadError
+
+        jobs = yield from self._checkpoint.jobs(requests, self._engine.model_config.max_model_len)
+        running: dict[str, Job] = {}
+        try:
+            for job, name in zip(jobs, self._ids, strict=False):
+                parameters = self._parameters(job.max_tokens, job.seed)
+                self._engine.add_request(name, tokens_input(job.tokens), parameters)
+                running[name] = job
+            while running:
+                for output in self._engine.step():
+                    if output.finished:
+                        yield _outcome(running.pop(output.request_id), output.outputs[0])
+        except VLLMValidationError as error:
+            raise InputError(f"vLLM refuses a sampling flag or --extra_body: {error}") from error
+        except EngineDeadError as error:
+            running.clear()
+            raise EvalkitError(f"vLLM's engine died. {_MEMORY_ADVICE}") from error
+        finally:
+            if running:
+                self._engine.abort_request(list(running))
+
+    def close(self) -> None:
+        self._engine.engine_core.shutdown()
+
+    def _parameters(self, max_tokens: int, seed: int | None) -> Any:
+        from vllm.sampling_params import RequestOutputKind, SamplingParams
+
+        sampling = self._target.sampling
+        return SamplingParams(
+            temperature=sampling.temperature,
+            top_p=sampling.top_p,
+            max_tokens=max_tokens,
+            stop=list(sampling.stop or ()),
+            seed=seed,
+            output_kind=RequestOutputKind.FINAL_ONLY,
+            **sampling.extra_body,
+        )
+
+
+def _engine_arguments(target: Target) -> dict[str, Any]:
+    import torch
+
+    engine = target.settings.engine
+    gpus = engine.tensor_parallel_size
+    arguments = {
+        "trust_remote_code": engine.trust_remote_code,
+        "dtype": engine.dtype or "auto",
+        "tensor_parallel_size": gpus if gpus > 0 else max(torch.cuda.device_count(), 1),
+        "max_model_len": engine.max_model_len,
+        "gpu_memory_utilization": engine.gpu_memory_utilization,
+        "enforce_eager": engine.enforce_eager,
+        "max_num_seqs": engine.batch_size,
+        "generation_config": "vllm",  # no sampling defaults from the checkpoint
+        # Under vLLM's fixed default, a resumed run could draw the samples it already has.
+        "seed": secrets.randbelow(2**31) if target.sampling.seed is None else target.seed(0),
+    }
+    # Left to itself, vLLM caches prefixes for every model that can.
+    if "enable_prefix_caching" in engine.model_fields_set:
+        arguments["enable_prefix_caching"] = engine.enable_prefix_caching
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def _outcome(job: Job, completion: Any) -> Reply | Failure:
+    if completion.finish_reason in ("abort", "error"):
+        return job.failure(f"vLLM ended the request with: {completion.finish_reason}")
+    count = len(completion.token_ids)
+    return job.reply(
+        completion.text, "stop" if completion.finish_reason == "stop" else "length", count
+    )
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Processes started in here keep the change, so that nothing of theirs spoils --json."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(saved, 1)
+        os.close(saved)

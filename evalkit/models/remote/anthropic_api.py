@@ -1,0 +1,134 @@
+"""Anthropic's Messages and Message Batches APIs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import anthropic
+import httpx2
+
+from evalkit.models.prompts import as_dicts
+from evalkit.models.protocol import Backend, BatchLedger, Finish, Prompt
+from evalkit.models.remote.api import BatchResults, Choice, Completion, Field, Json
+from evalkit.models.remote.connect import client_options, connect
+from evalkit.models.remote.faults import Fault, as_faults, classify
+from evalkit.models.remote.streams import joined, json_lines
+from evalkit.models.target import Target
+
+_FINISHES: dict[str | None, Finish] = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "tool_use": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
+_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+def open_backend(target: Target, ledger: BatchLedger) -> Backend:
+    return connect(target, AnthropicApi(target), ledger)
+
+
+class AnthropicApi:
+    takes_n = False
+    batch_lines = 100_000
+    batch_bytes = 240_000_000
+
+    def __init__(self, target: Target) -> None:
+        self._sampling = target.sampling
+        options = client_options(target, anthropic)
+        # This SDK adds the version to each path, and users bring URLs that end in it.
+        options["base_url"] = options["base_url"].rstrip("/").removesuffix("/v1")
+        self._client = anthropic.Anthropic(**options)
+
+    def fields(self) -> dict[str, Field]:
+        sampling = self._sampling
+        effort = sampling.reasoning_effort
+        return {
+            "temperature": Field(sampling.temperature, "temperature"),
+            "top_p": Field(sampling.top_p, "top_p"),
+            "stop_sequences": Field(list(sampling.stop or ()), "stop"),
+            "thinking": self._thinking(),
+            "output_config": Field(effort and {"effort": effort}, "reasoning_effort"),
+            "max_tokens": Field(sampling.max_tokens, "max_tokens"),
+            "stream": Field(True),
+        }
+
+    def _thinking(self) -> Field:
+        if budget := self._sampling.thinking_budget:
+            return Field({"type": "enabled", "budget_tokens": budget}, "thinking_budget")
+        # Newer models keep their thinking to themselves unless asked to display it.
+        modes = {"on": {"type": "adaptive", "display": "summarized"}, "off": {"type": "disabled"}}
+        return Field(self._sampling.thinking and modes[self._sampling.thinking], "thinking")
+
+    def prompt_fields(self, prompt: Prompt) -> Json:
+        assert not isinstance(prompt, str)
+        fields: Json = {"messages": as_dicts(tuple(m for m in prompt if m.role != "system"))}
+        if system := "\n\n".join(m.content for m in prompt if m.role == "system"):
+            fields["system"] = system
+        return fields
+
+    @contextmanager
+    def post(self, body: Json) -> Iterator[httpx2.Response]:
+        with as_faults(anthropic):
+            raw = self._client.post("/v1/messages", body=body, cast_to=httpx2.Response, stream=True)
+            with closing(raw):
+                yield raw
+
+    def read(self, events: Iterable[Json]) -> Completion:
+        text: list[str] = []
+        thinking: list[str] = []
+        usage: Json = {}
+        reason = None
+        with as_faults(anthropic):
+            for event in events:
+                if event.get("error"):
+                    raise classify(event)
+                # A whole message, the start of one and a delta all use the same keys.
+                message = event.get("message", event)
+                delta = event.get("delta") or event.get("content_block") or {}
+                for block in (delta, *(message.get("content") or ())):
+                    text.append(block.get("text") or "")
+                    thinking.append(block.get("thinking") or "")
+                reason = delta.get("stop_reason") or message.get("stop_reason") or reason
+                usage |= {k: v for k, v in (message.get("usage") or {}).items() if v is not None}
+
+            choice = _choice(joined(text), joined(thinking), reason)
+            if "output_tokens" not in usage:
+                return Completion([choice], None, None)
+            input_tokens = sum(int(usage.get(count, 0)) for count in _INPUT_COUNTS)
+            return Completion([choice], input_tokens, int(usage["output_tokens"]))
+
+    def submit_batch(self, bodies: dict[str, Json]) -> str:
+        lines: Any = [{"custom_id": name, "params": body} for name, body in bodies.items()]
+        with as_faults(anthropic):
+            return self._client.messages.batches.create(requests=lines).id
+
+    def batch_results(self, batch_id: str) -> BatchResults | None:
+        with as_faults(anthropic):
+            if self._client.messages.batches.retrieve(batch_id).processing_status != "ended":
+                return None
+            # Not the batch's results_url: behind a proxy, that would send the key to another host.
+            path = f"/v1/messages/batches/{batch_id}/results"
+            lines = json_lines(self._client.get(path, cast_to=httpx2.Response).content)
+            results = {line["custom_id"]: _line_result(line["result"]) for line in lines}
+            return BatchResults(results, "ended")
+
+    def close(self) -> None:
+        self._client.close()
+
+
+def _choice(text: str, thinking: str, reason: str | None) -> Choice | None:
+    if reason not in _FINISHES or (reason == "end_turn" and not text and not thinking):
+        return None
+    return Choice(text, thinking, _FINISHES[reason])
+
+
+def _line_result(result: Json) -> Json | Fault:
+    if result["type"] == "errored":
+        return classify(result["error"])
+    if result["type"] != "succeeded":
+        return Fault(f"the batch did not run this sample: {result['type']}")
+    message: Json = result["message"]
+    return message

@@ -1,0 +1,205 @@
+"""Asks through a provider's batch API: a line for each sample, and no line paid for twice."""
+
+import json
+import logging
+import threading
+from collections import Counter
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+from time import sleep
+
+from evalkit.models.protocol import Batch, BatchLedger, Failure, Reply, Request
+from evalkit.models.remote.account import Account
+from evalkit.models.remote.api import BatchResults, Choice, Json
+from evalkit.models.remote.faults import Fatal, Fault, NotFound, Rejected, Transient, Unreachable
+from evalkit.models.remote.streams import DONE
+from evalkit.models.remote.terms import Draft
+
+log = logging.getLogger(__name__)
+
+FIRST_POLL, LONGEST_POLL = 0.5, 60  # seconds
+MOST_RESUBMISSIONS = 2  # each can take a day
+_LINE_OVERHEAD = 200  # bytes around a request body
+
+
+class BatchBackend:
+    def __init__(self, account: Account, ledger: BatchLedger) -> None:
+        self._account = account
+        self._ledger = ledger
+
+    def generate(self, requests: Sequence[Request]) -> Generator[Reply | Failure, None, None]:
+        try:
+            yield from _Wave(self._account, self._ledger, requests).outcomes()
+        except Fatal as fault:
+            raise self._account.input_error(fault) from None
+
+    def close(self) -> None:
+        self._account.api.close()
+
+
+class _Wave:
+    """The samples of one call to `generate`, followed through as many batches as they take."""
+
+    def __init__(self, account: Account, ledger: BatchLedger, requests: Sequence[Request]) -> None:
+        self._account = account
+        self._ledger = ledger
+        self._wanted = {
+            _name(request.id, sample): replace(request, samples=(sample,))
+            for request in requests
+            for sample in request.samples
+        }
+        self._all_names = set(self._wanted)
+        self._faults: Counter[str] = Counter()
+        self._never = threading.Event()  # all of this runs on the caller's thread
+
+    def outcomes(self) -> Iterator[Reply | Failure]:
+        account = self._account
+        inherited = [b for b in self._ledger.open_batches() if self._all_names & _names(b)]
+        while self._wanted:
+            drafts = {name: account.terms.draft(line) for name, line in self._wanted.items()}
+            covered = {name for batch in inherited for name in _names(batch)}
+            fresh = {name: drafts[name].body for name in self._affordable(covered)}
+            if not fresh and not inherited:
+                yield from self._give_up(self._all_names, account.budget.reason)
+
+            submitted = []
+            for bodies in self._split(fresh):
+                try:
+                    submitted.append(self._submit(bodies))
+                except Fatal:
+                    raise
+                except Fault as fault:
+                    yield from self._give_up(set(bodies), fault)
+            for batch in inherited + submitted:
+                yield from self._collect(batch, drafts, ours=batch in submitted)
+            inherited = []
+
+    def _affordable(self, covered: set[str]) -> list[str]:
+        """The samples that no batch covers yet, as far as the budget reaches at worst."""
+        account = self._account
+        worst = {name: account.worst_cost(line) for name, line in self._wanted.items()}
+        room = account.budget.room - sum(worst.pop(name, 0) for name in covered)
+        names = []
+        for name, cost in worst.items():
+            if room <= 0:
+                break
+            names.append(name)
+            room -= cost
+        return names
+
+    def _split(self, bodies: dict[str, Json]) -> Iterator[dict[str, Json]]:
+        api = self._account.api
+        part: dict[str, Json] = {}
+        size = 0
+        for name, body in bodies.items():
+            line_size = len(json.dumps(body)) + _LINE_OVERHEAD
+            if part and (len(part) == api.batch_lines or size + line_size > api.batch_bytes):
+                yield part
+                part, size = {}, 0
+            part[name] = body
+            size += line_size
+        if part:
+            yield part
+
+    def _submit(self, bodies: dict[str, Json]) -> Batch:
+        def attempt() -> str:
+            try:
+                return self._account.api.submit_batch(bodies)
+            except Transient as fault:
+                if isinstance(fault, Unreachable) or fault.status not in (None, 502, 504):
+                    raise
+                raise Fault(
+                    f"a batch may have been created, but no id came back: {fault}. Cancel it in "
+                    "the provider's console, if it is there, before you run this again"
+                ) from None
+
+        samples: dict[str, list[int]] = {}
+        for name in bodies:
+            line = self._wanted[name]
+            samples.setdefault(line.id, []).extend(line.samples)
+        batch = Batch(self._account.retries.call(attempt, self._never), samples)
+        self._ledger.batch_submitted(batch)
+        for name, body in bodies.items():
+            self._account.record(id=name, batch=batch.id, request=body)
+        return batch
+
+    def _collect(
+        self, batch: Batch, drafts: dict[str, Draft], ours: bool
+    ) -> Iterator[Reply | Failure]:
+        names = _names(batch)
+        try:
+            results = self._await(batch)
+        except Fault as fault:
+            if isinstance(fault, NotFound) and not ours:
+                log.warning("The provider no longer has batch %s. It is asked again.", batch.id)
+                results = BatchResults({}, "was lost")
+            elif isinstance(fault, Fatal):
+                raise
+            else:
+                yield from self._give_up(names, f"batch {batch.id} is still open: {fault}")
+                return
+
+        faults: dict[str, Fault] = {}
+        for name in sorted(names.intersection(self._wanted)):
+            try:
+                choices, tokens = self._read(name, batch, results)
+            except Fault as fault:
+                faults[name] = fault
+            else:
+                yield from self._account.replies(self._wanted.pop(name), choices, tokens)
+                if ours:
+                    self._account.terms.accepted()
+
+        # A batch stays open while it holds samples that another selection of tasks may want.
+        if names <= self._all_names:
+            self._ledger.batch_collected(batch.id)
+        # An earlier run's faults say nothing of this one: those samples are simply asked again.
+        if ours:
+            for name, cause in faults.items():
+                if not self._worth_resubmitting(name, cause, drafts[name]):
+                    yield from self._give_up({name}, cause)
+
+    def _await(self, batch: Batch) -> BatchResults:
+        account = self._account
+        log.info("Waiting for batch %s. If stopped, the same command resumes it.", batch.id)
+        delay = FIRST_POLL
+        while True:
+            results = account.retries.call(lambda: account.api.batch_results(batch.id), self._never)
+            if results is not None:
+                return results
+            sleep(delay)
+            delay = min(delay * 1.5, LONGEST_POLL)
+
+    def _read(
+        self, name: str, batch: Batch, results: BatchResults
+    ) -> tuple[list[Choice], tuple[int, int]]:
+        account = self._account
+        result = results.lines.get(name, Fault(f"no reply in batch {batch.id}: {results.ending}"))
+        if isinstance(result, Fault):
+            account.record(id=name, batch=batch.id, error=str(result))
+            raise result
+        account.record(id=name, batch=batch.id, response=json.dumps(result))
+        completion = account.api.read([result, DONE])
+        tokens = account.charge(self._wanted[name], completion)
+        return completion.usable(), tokens
+
+    def _worth_resubmitting(self, name: str, fault: Fault, draft: Draft) -> bool:
+        if isinstance(fault, Fatal):
+            raise fault
+        if isinstance(fault, Rejected):
+            return self._account.terms.concede(fault, draft)
+        self._faults[name] += 1
+        most = min(self._account.target.settings.transport.max_retries, MOST_RESUBMISSIONS)
+        return isinstance(fault, Transient) and self._faults[name] <= most
+
+    def _give_up(self, names: set[str], reason: object) -> Iterator[Failure]:
+        for name in sorted(names.intersection(self._wanted)):
+            yield from self._account.failures(self._wanted.pop(name), reason)
+
+
+def _name(request_id: str, sample: int) -> str:
+    return f"{request_id}-{sample}"
+
+
+def _names(batch: Batch) -> set[str]:
+    return {_name(id_, sample) for id_, samples in batch.samples.items() for sample in samples}

@@ -1,0 +1,47 @@
+"""Limits on how fast a run asks, and on what it spends."""
+
+import math
+import threading
+import time
+
+
+class Pace:
+    """Spreads requests or tokens evenly over the minute, as providers meter them by the second."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._seconds_each = 60 / per_minute if per_minute else 0
+        self._free_at = 0.0
+        self._lock = threading.Lock()
+
+    def book(self, amount: int) -> float:
+        """Take the next turn, and return the seconds until it comes."""
+        with self._lock:
+            now = time.monotonic()
+            turn = max(now, self._free_at)
+            self._free_at = turn + amount * self._seconds_each
+            return turn - now
+
+    def refund(self, amount: int) -> None:
+        with self._lock:
+            self._free_at -= amount * self._seconds_each
+
+
+class Budget:
+    """--max_cost. A request counts at its worst until it ends, so at most one goes over."""
+
+    def __init__(self, limit: float | None) -> None:
+        self._limit = limit or math.inf
+        self._committed = 0.0
+        self._lock = threading.Lock()
+
+    @property
+    def room(self) -> float:
+        return self._limit - self._committed
+
+    @property
+    def reason(self) -> str:
+        return f"not asked: --max_cost {self._limit:g} was reached"
+
+    def add(self, dollars: float | None) -> None:
+        with self._lock:
+            self._committed += dollars or 0

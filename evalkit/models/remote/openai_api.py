@@ -1,0 +1,176 @@
+"""OpenAI's chat, completions and batch APIs, and the many servers that imitate them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+import openai
+
+from evalkit.models.prompts import as_dicts
+from evalkit.models.protocol import Backend, BatchLedger, Prompt
+from evalkit.models.remote.api import BatchResults, Choice, Completion, Field, Json
+from evalkit.models.remote.connect import client_options, connect
+from evalkit.models.remote.faults import Fault, as_faults, classify
+from evalkit.models.remote.streams import DONE, joined, json_lines
+from evalkit.models.target import Target
+
+_CUT = ("length", "model_length", "max_tokens")
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
+_BATCH_ENDED = ("completed", "failed", "expired", "cancelled")
+
+
+def open_backend(target: Target, ledger: BatchLedger) -> Backend:
+    return connect(target, OpenAIApi(target), ledger)
+
+
+class OpenAIApi:
+    takes_n = True
+    batch_lines = 50_000
+    batch_bytes = 190_000_000
+
+    def __init__(self, target: Target) -> None:
+        endpoint = target.endpoint
+        assert endpoint
+        self._sampling = target.sampling
+        self._chat = target.style == "chat"
+        self._path = "/chat/completions" if self._chat else "/completions"
+        # Other servers may skip the newer name without a word, and so write without a cap.
+        at_openai = endpoint.official and endpoint.provider.name == "openai"
+        self._cap = "max_completion_tokens" if at_openai and self._chat else "max_tokens"
+        self._client = openai.OpenAI(**client_options(target, openai))
+
+    def fields(self) -> dict[str, Field]:
+        sampling = self._sampling
+        template = Field(sampling.chat_template_kwargs, "chat_template_kwargs")
+        if sampling.thinking:
+            template = Field(
+                {"enable_thinking": sampling.thinking == "on", **template.value}, "thinking"
+            )
+        return {
+            "temperature": Field(sampling.temperature, "temperature"),
+            "top_p": Field(sampling.top_p, "top_p"),
+            self._cap: Field(sampling.max_tokens, "max_tokens"),
+            "stop": Field(list(sampling.stop or ()), "stop"),
+            "seed": Field(sampling.seed, "seed"),
+            "reasoning_effort": Field(sampling.reasoning_effort, "reasoning_effort"),
+            "chat_template_kwargs": template,
+            "stream": Field(True),
+            "stream_options": Field({"include_usage": True}),
+        }
+
+    def prompt_fields(self, prompt: Prompt) -> Json:
+        return {"prompt": prompt} if isinstance(prompt, str) else {"messages": as_dicts(prompt)}
+
+    @contextmanager
+    def post(self, body: Json) -> Iterator[httpx2.Response]:
+        with as_faults(openai):
+            raw = self._client.post(self._path, body=body, cast_to=httpx2.Response, stream=True)
+            with closing(raw):
+                yield raw
+
+    def read(self, events: Iterable[Json]) -> Completion:
+        pieces: defaultdict[int, _Pieces] = defaultdict(_Pieces)
+        usage: Json = {}
+        done = False
+        with as_faults(openai):
+            for event in events:
+                if event.get("error"):
+                    raise classify(event)
+                done = done or event is DONE
+                usage = event.get("usage") or usage
+                for position, choice in enumerate(event.get("choices") or ()):
+                    whole = "message" in choice  # some servers number every whole choice 0
+                    pieces[position if whole else choice.get("index", position)].add(choice)
+            may_be_empty = not self._chat or bool(self._sampling.stop)
+            choices = [pieces[index].choice(done, may_be_empty) for index in sorted(pieces)]
+            return Completion(choices, *_tokens(usage))
+
+    def submit_batch(self, bodies: dict[str, Json]) -> str:
+        url: Any = f"/v1{self._path}"
+        lines = "".join(
+            json.dumps({"custom_id": name, "method": "POST", "url": url, "body": body}) + "\n"
+            for name, body in bodies.items()
+        )
+        with as_faults(openai):
+            file = self._client.files.create(file=("batch.jsonl", lines.encode()), purpose="batch")
+            return self._client.batches.create(
+                input_file_id=file.id, endpoint=url, completion_window="24h"
+            ).id
+
+    def batch_results(self, batch_id: str) -> BatchResults | None:
+        with as_faults(openai):
+            batch = self._client.batches.retrieve(batch_id)
+            if batch.status not in _BATCH_ENDED:
+                return None
+            # A batch that expired or was cancelled still has, and bills, the lines it finished.
+            results = {
+                line["custom_id"]: _line_result(line)
+                for file_id in (batch.error_file_id, batch.output_file_id)
+                if file_id
+                for line in json_lines(self._client.files.content(file_id).content)
+            }
+            errors = batch.errors.data if batch.errors else None
+            cause = f" ({errors[0].message})" if errors else ""
+            return BatchResults(results, batch.status + cause)
+
+    def close(self) -> None:
+        self._client.close()
+
+
+@dataclass
+class _Pieces:
+    """One choice, as it arrives."""
+
+    text: list[str] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    refusal: list[str] = field(default_factory=list)
+    finish: str | None = None
+
+    def add(self, choice: Json) -> None:
+        self.finish = choice.get("finish_reason") or self.finish
+        part = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
+        if thinking := part.get("reasoning_content") or part.get("reasoning"):
+            self.thinking.append(thinking)
+        if refusal := part.get("refusal"):
+            self.refusal.append(refusal)
+        content = part.get("content")
+        if isinstance(content, list):  # Mistral's reasoning models send typed parts
+            for item in content:
+                self.text.append(item.get("text", ""))
+                self.thinking.extend(thought["text"] for thought in item.get("thinking", ()))
+        elif content is not None:
+            self.text.append(content)
+
+    def choice(self, done: bool, may_be_empty: bool) -> Choice | None:
+        text, thinking = joined(self.text), joined(self.thinking)
+        if self.finish in _BROKEN_OFF or not (self.finish or done):
+            return None
+        if self.refusal or self.finish == "content_filter":
+            return Choice(text or joined(self.refusal), thinking, "refusal")
+        if self.finish in _CUT:
+            return Choice(text, thinking, "length")
+        if text or (self.finish and (thinking or (may_be_empty and self.text))):
+            return Choice(text, thinking, "stop")
+        return None
+
+
+def _tokens(usage: Json) -> tuple[int | None, int | None]:
+    if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
+        return None, None
+    read, written = int(usage["prompt_tokens"]), int(usage["completion_tokens"])
+    # Some providers bill reasoning as output, but count it only in the total.
+    return read, max(written, int(usage.get("total_tokens") or 0) - read)
+
+
+def _line_result(line: Json) -> Json | Fault:
+    response = line.get("response")
+    if not response:
+        return Fault(f"the batch did not run this sample: {line['error']['message']}")
+    if response["status_code"] != 200:
+        return classify(response["body"], response["status_code"])
+    body: Json = response["body"]
+    return body

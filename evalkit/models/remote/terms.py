@@ -1,0 +1,122 @@
+"""What goes in a request body, and what gives way when a server objects."""
+
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from evalkit.models.prompts import fold_system
+from evalkit.models.protocol import Request
+from evalkit.models.remote.api import Api, Field, Json
+from evalkit.models.remote.faults import Fatal, Rejected
+from evalkit.models.target import Target
+
+_STREAMING = ("stream_options", "stream")
+_DISPENSABLE_DEFAULTS = ("top_p", "temperature", "stop")
+_NO_SYSTEM_ROLE = re.compile(r"system.{0,30}not (supported|enabled)|not support.{0,30}system", re.I)
+
+
+@dataclass(frozen=True)
+class Draft:
+    body: Json
+    revision: int  # of the terms it was written under
+
+
+class Terms:
+    """Our own defaults give way, with a warning. What the user chose never does."""
+
+    def __init__(self, target: Target, api: Api, warn: Callable[[str], None]) -> None:
+        self._target = target
+        self._api = api
+        self._warn = warn
+        self._lock = threading.Lock()
+        self._revision = 0
+        self._settled = False
+        self._system_role = True
+        # One seed for several choices would tie each sample to those asked for with it.
+        self.shares_requests = api.takes_n and target.sampling.seed is None
+
+        self._fields = {
+            name: field
+            for name, field in api.fields().items()
+            if field.value not in (None, [], {})
+            and field.flag not in target.withheld
+            and not (name in _STREAMING and target.settings.transport.batch)
+        }
+        for name, value in target.sampling.extra_body.items():
+            ours = self._fields.get(name)
+            if ours and isinstance(ours.value, dict) and isinstance(value, dict):
+                value = ours.value | value
+            self._fields[name] = Field(value, "extra_body")
+        for flag in sorted(target.withheld):
+            warn(f"The default --{flag} is not sent to {target.model}, which uses its own.")
+
+    def draft(self, request: Request) -> Draft:
+        with self._lock:
+            prompt = request.prompt
+            if not self._system_role and not isinstance(prompt, str):
+                prompt = fold_system(prompt)
+            body = {"model": self._target.model, **self._api.prompt_fields(prompt)}
+            body |= {name: field.value for name, field in self._fields.items()}
+            if "seed" in body:
+                body["seed"] = self._target.seed(request.samples[0])
+            if len(request.samples) > 1 and self.shares_requests:
+                body["n"] = len(request.samples)
+            return Draft(body, self._revision)
+
+    def accepted(self) -> None:
+        self._settled = True
+
+    def stop_sharing(self) -> None:
+        self.shares_requests = False
+        self._warn("The server does not honour n, so it is asked once for each sample.")
+
+    def concede(self, rejection: Rejected, draft: Draft) -> bool:
+        """Whether a new draft is worth sending. Raises Fatal if a chosen setting is refused."""
+        with self._lock:
+            if draft.revision != self._revision:
+                return True
+            changed = self._give_way(rejection, draft.body)
+            self._revision += changed
+            return changed
+
+    def _give_way(self, rejection: Rejected, body: Json) -> bool:
+        # Fields that have been accepted once are not at fault, and must not change mid-run.
+        named = [] if self._settled else _named(rejection, list(self._fields))
+        if "n" in body and (not named or _named(rejection, ["n"])):
+            self.stop_sharing()
+        elif self._settled:
+            return False
+        elif self._system_role and _NO_SYSTEM_ROLE.search(str(rejection)):
+            self._system_role = False
+            self._warn("The model takes no system message, so it opens the user's message.")
+        elif "max_tokens" in named and "max_completion_tokens" in str(rejection):
+            self._fields["max_completion_tokens"] = self._fields.pop("max_tokens")
+        elif spare := next(filter(named.__contains__, self._dispensable()), None):
+            self._drop(spare, rejection)
+        elif named:
+            flag = self._fields[named[0]].flag
+            raise Fatal(f"it rejects --{flag}. Change that flag or leave it out. {rejection}")
+        else:
+            return False
+        return True
+
+    def _dispensable(self) -> list[str]:
+        chosen = self._target.settings.sampling.model_fields_set
+        return [*_STREAMING, *(name for name in _DISPENSABLE_DEFAULTS if name not in chosen)]
+
+    def _drop(self, name: str, rejection: Rejected) -> None:
+        del self._fields[name]
+        if name in _STREAMING:
+            self._fields.pop("stream_options", None)
+        else:
+            self._warn(f"The model rejects the default --{name}, and uses its own. {rejection}")
+
+
+def _named(rejection: Rejected, names: list[str]) -> list[str]:
+    if rejection.param in names:
+        return [rejection.param]
+    words = set(re.findall(r"(?<![\w\\])\w+", f"{rejection.param} {rejection}"))
+    if "effort" in words:
+        words |= {"output_config", "reasoning_effort"}
+    return [name for name in names if name in words]
