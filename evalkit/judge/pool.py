@@ -6,8 +6,8 @@ import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import suppress
 from concurrent.futures import InvalidStateError
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -134,28 +134,31 @@ class Pool:
         while job := self._backlog.take(job):
             with suppress(InvalidStateError):  # cancelled meanwhile
                 try:
-                    if not job.future.cancelled() and (grade := self._grade(worker, job)):
-                        job.future.set_result(grade)
+                    outcome = self._grade(worker, job)
                 except Exception as error:
                     job.future.set_exception(error)
+                    continue
+                if isinstance(outcome, Job):
+                    self._backlog.put(outcome)
+                else:
+                    job.future.set_result(outcome)
 
-    def _grade(self, worker: Worker, job: Job) -> Grade | None:
-        """The grade, or None if the job went back to be tried again."""
+    def _grade(self, worker: Worker, job: Job) -> Grade | Job:
+        """The grade, or the job as it is to be tried again."""
         try:
             attempt = worker.attempt(job)
         except DiedError as death:
             if not job.future.cancelled() and self._is_to_blame(worker, job, death):
                 return Grade(verdict=Verdict.RUNTIME_ERROR, error="it twice killed its worker")
-            return self._retry(job, death, alone=job.setbacks > 0)
+            return _again(job, str(death), alone=job.setbacks > 0)
         except JudgeError as fault:
-            return self._retry(job, fault)
-        if not attempt.grade.passed and attempt.grade.verdict is not Verdict.WRONG_ANSWER:
+            return _again(job, str(fault), alone=False)
+        if attempt.grade.verdict not in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER):
             if self._memory_ran_out():
                 advice = "the machine ran out of memory: lower --num_process_evaluate"
-                return self._retry(job, JudgeError(advice), alone=True)
+                return _again(job, advice, alone=True)
             if (attempt.starved or attempt.killed) and not job.alone:
-                self._backlog.put(replace(job, alone=True, setbacks=max(job.setbacks, 1)))
-                return None
+                return replace(job, alone=True, setbacks=max(job.setbacks, 1))
         return attempt.grade
 
     def _is_to_blame(self, worker: Worker, job: Job, death: DiedError) -> bool:
@@ -169,11 +172,6 @@ class Pool:
         except InputError:
             return False
         return True
-
-    def _retry(self, job: Job, fault: JudgeError, alone: bool = False) -> None:
-        if job.setbacks + 1 >= _MAX_SETBACKS:
-            raise JudgeError(str(fault))
-        self._backlog.put(replace(job, alone=alone or job.alone, setbacks=job.setbacks + 1))
 
     def _memory_ran_out(self) -> bool:
         """Whether the kernel has killed anything for memory since this was last asked."""
@@ -189,6 +187,12 @@ class Pool:
                 thread.join()
         for worker in self._workers:
             worker.stop()
+
+
+def _again(job: Job, fault: str, alone: bool) -> Job:
+    if job.setbacks + 1 >= _MAX_SETBACKS:
+        raise JudgeError(fault)
+    return replace(job, alone=alone or job.alone, setbacks=job.setbacks + 1)
 
 
 def _memory_kills() -> bytes:

@@ -14,7 +14,7 @@ _METHOD = "class Solution:\n    def add(self, a: int, b: int) -> int:\n        r
 
 def self_test(setup: Setup, grade: Callable[[Job], Grade]) -> None:
     """Each probe adds two numbers: it must pass the first test and fail the second."""
-    probes = [(setup.language.self_test, None, b"2 3\n")]
+    probes: list[tuple[str, str | None, bytes]] = [(setup.language.self_test, None, b"2 3\n")]
     if not setup.language.run:
         probes.append((_METHOD, "add", b"2\n3"))
     for program, function, given in probes:

@@ -67,8 +67,8 @@ class ForkServer:
         self._control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with far, MemoryFile() as complaints:
             self._warden = subprocess.Popen(
-                [python, "-S", "-s", "-c", _BOOT, PACKAGE.parent, settings],
-                stdin=far,
+                [python, "-S", "-s", "-c", _BOOT, str(PACKAGE.parent), str(settings)],
+                stdin=far.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=complaints.fd,
                 cwd=self.scratch,

@@ -88,11 +88,11 @@ def _plain(value: Any) -> Any:
         return value.data
     if kind.__module__ == "numpy" and value.size == 1:  # a longer array has no truth value
         return value.tolist()
-    if isinstance(value, numbers.Number):
+    if issubclass(kind, numbers.Number):
         for exact in (int, float):
-            with suppress(ArithmeticError, TypeError, ValueError):
-                if exact(value.real) == value:  # type: ignore[attr-defined]
-                    return exact(value.real)  # type: ignore[attr-defined]
+            with suppress(ArithmeticError, AttributeError, TypeError, ValueError):
+                if exact(value.real) == value:
+                    return exact(value.real)
     return session.opaque(value)
 
 

@@ -20,7 +20,7 @@ _IMPLICIT = (
 def warm_up(libraries: str, preload: tuple[str, ...]) -> None:
     sys.path.insert(sys.path.index(sys.argv[1]), libraries)
     sys.dont_write_bytecode = True
-    site.setquit()  # type: ignore[attr-defined]
+    site.setquit()
     for name in preload:
         importlib.import_module(name)
 

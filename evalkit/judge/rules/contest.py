@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from evalkit.errors import JudgeError
 from evalkit.judge.guest.session import arguments
 from evalkit.judge.suite import FUNCTION_TOLERANCE, Case, Suite, Tolerance
 
@@ -14,25 +13,25 @@ _REAL = re.compile(rb"[+-]?(\d++\.?+\d*+|\.\d++)([eE][+-]?\d++)?")
 
 
 def comparison(suite: Suite) -> Callable[[Case, bytes], bool]:
+    """A checker decides alone, since some stored outputs are themselves invalid."""
     check = _load_checker(suite.checker) if suite.checker else None
 
     def is_right_output(case: Case, output: bytes) -> bool:
-        if same_output(output, case.expected, suite.tolerance):
-            return True
-        texts = (part.decode(errors="replace") for part in (*case, output))
-        return check is not None and check(*texts)
+        if check:
+            return check(*(part.decode(errors="replace") for part in (*case, output)))
+        return same_output(output, case.expected, suite.tolerance)
 
     def is_right_value(case: Case, output: bytes) -> bool:
-        if output == case.expected:
+        if output == case.expected and not check:
             return True
         expected = json.loads(case.expected)
         try:
             answer = json.loads(output)
         except (ValueError, RecursionError):
             return False
-        if same_value(answer, expected, suite.tolerance):
-            return True
-        return check is not None and check(arguments(case.input), expected, answer)
+        if check:
+            return check(arguments(case.input), expected, answer)
+        return same_value(answer, expected, suite.tolerance)
 
     return is_right_value if suite.function else is_right_output
 
@@ -90,17 +89,11 @@ def _load_checker(source: str) -> Callable[..., bool]:
     namespace: dict[str, Any] = {"__name__": "checker"}
     exec(compile(source, "<checker>", "exec"), namespace)
 
-    def accepts(given: Any, expected: Any, answer: Any) -> bool:
+    def check(given: Any, expected: Any, answer: Any) -> bool:
+        """ValueError means a malformed answer. Any other error is the checker's own fault."""
         try:
             return bool(namespace["check"](given, expected, answer))
         except ValueError:
             return False
-
-    def check(given: Any, expected: Any, answer: Any) -> bool:
-        if accepts(given, expected, answer):
-            return True
-        if not accepts(given, expected, expected):
-            raise JudgeError("the problem's checker rejects the stored answer too")
-        return False
 
     return check

@@ -1,0 +1,77 @@
+"""The closing figures of a run, as the object that `--json` prints."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from evalkit.analysis.stats import mean_rate, pass_at_k
+from evalkit.judge.verdict import Verdict
+from evalkit.problems.fields import DIFFICULTIES
+from evalkit.results.graded import GradedRun, GradedTask
+
+KS = (1, 5, 10, 25, 50, 100, 150, 200, 500, 1000)
+
+
+def pass_rates(tasks: Sequence[GradedTask]) -> dict[str, Any]:
+    """Each pass@k that every task has the samples for, with its interval."""
+    fewest = min((len(task.passed) for task in tasks), default=0)
+    rates = {
+        f"pass@{k}": mean_rate([pass_at_k(len(t.passed), sum(t.passed), k) for t in tasks])
+        for k in KS
+        if k <= fewest
+    }
+    return {
+        "problems": len(tasks),
+        "pass@1": None,
+        **{name: rate.value for name, rate in rates.items()},
+        "interval": {name: [rate.low, rate.high] for name, rate in rates.items()},
+    }
+
+
+def summarise(run: GradedRun) -> dict[str, Any]:
+    tasks = run.tasks
+    verdicts = Counter(grade.verdict for task in tasks for grade in task.grades)
+    levels = {level: [t for t in tasks if t.facts.difficulty == level] for level in DIFFICULTIES}
+    return {
+        "scenario": run.scenario,
+        "rules": run.rules,
+        **pass_rates(tasks),
+        "by_difficulty": {level: pass_rates(group) for level, group in levels.items() if group},
+        "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
+        "no_code": verdicts[Verdict.NO_CODE],
+        "flagged": {task.facts.id: task.facts.flag for task in tasks if task.facts.flag},
+        **describe_replies([task.row for task in tasks]),
+        **describe_gaps(run),
+    }
+
+
+def describe_replies(rows: Sequence[Any]) -> dict[str, Any]:
+    """What can be said of a run's rows whether or not they are graded."""
+    days = sorted(str(row["contest_date"])[:10] for row in rows if row.get("contest_date"))
+    finishes = [finish for row in rows for finish in row.get("finish_list") or () if finish]
+    usages = [row["usage"] for row in rows if row.get("usage")]
+    costs = [usage.get("cost") for usage in usages]
+    tokens = {kind: sum(each.get(f"{kind}_tokens", 0) for each in usages) for kind in _TOKENS}
+    return {
+        "samples": sum(len(row.get("graded_list") or row["output_list"]) for row in rows),
+        "dates": [days[0], days[-1]] if days else None,
+        "truncated": finishes.count("length") if finishes else None,
+        "tokens": tokens if usages else None,
+        "cost": sum(costs) if costs and None not in costs else None,
+    }
+
+
+_TOKENS = ("input", "output")
+
+
+def describe_gaps(run: GradedRun) -> dict[str, Any]:
+    """The lower bound covers the left-out tasks too, with each missing sample as a failure."""
+    if not run.gaps:
+        return {"missing": 0}
+    rates = [task.rate for task in run.tasks] + [gap.passed / gap.samples for gap in run.gaps]
+    return {
+        "missing": sum(len(gap.missing) for gap in run.gaps),
+        "missing_tasks": [gap.facts.id for gap in run.gaps],
+        "lower_bound": {"pass@1": fmean(rates)},
+    }

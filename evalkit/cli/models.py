@@ -1,0 +1,25 @@
+"""evalkit models"""
+
+from evalkit.cli import terminal, values
+from evalkit.cli.parser import Flags, Parser
+from evalkit.models.catalog import load_catalog
+
+EXAMPLE = "evalkit models --model_list my-models.toml"
+
+
+def add_flags(parser: Parser) -> None:
+    parser.add_argument("--model_list", type=values.path, metavar="FILE", help="extends the list")
+
+
+def main(flags: Flags) -> int:
+    entries = load_catalog(flags.get("model_list"))
+    if "json" in flags:
+        terminal.show_json({"models": [entry.model_dump(mode="json") for entry in entries]})
+        return 0
+    rows = [
+        [e.name, e.short_name, e.provider or e.backend or "local", e.style, str(e.cutoff or "")]
+        for e in entries
+    ]
+    terminal.show(terminal.table([["model", "folder", "runs on", "prompts", "cut-off"], *rows]))
+    terminal.show("\nAny other name works too.")
+    return 0

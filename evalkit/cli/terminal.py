@@ -1,0 +1,55 @@
+"""Results go to stdout and all else to stderr. Text from files and models stays text."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+# Control characters but for tab and newline, direction overrides, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def as_text(text: str) -> str:
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(as_text(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def show_json(result: dict[str, Any]) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Columns padded to line up, with each cell kept to one line."""
+    cells = [[as_text(re.sub(r"[\t\n]", " ", cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(lines)
+
+
+def some_of(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def error(message: str) -> None:
+    print(f"error: {as_text(message)}", file=sys.stderr)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        label = "warning: " if record.levelno >= logging.WARNING else ""
+        tqdm.write(label + as_text(record.getMessage()), file=sys.stderr)
+
+
+def start_logging() -> None:
+    logger = logging.getLogger("evalkit")
+    logger.handlers = [_Handler()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

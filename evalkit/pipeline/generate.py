@@ -1,0 +1,151 @@
+"""The `run` job: ask a model, and perhaps grade as it answers."""
+
+import logging
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.models.backends import open_backend
+from evalkit.models.prompts import as_dicts, estimate_tokens
+from evalkit.models.protocol import Backend, Failure, Reply, Request
+from evalkit.models.target import Target
+from evalkit.pipeline import resume
+from evalkit.pipeline.loop import Generate, Sample, plan_wave
+from evalkit.pipeline.reply_cache import with_cache
+from evalkit.pipeline.session import Session
+from evalkit.pipeline.store import Store, locked
+from evalkit.problems.selection import Selection
+from evalkit.results.journal import Journal
+from evalkit.results.manifest import Manifest
+from evalkit.results.paths import RunFiles, model_folder, run_stem
+from evalkit.scenarios.protocol import Scenario, ScenarioSettings
+
+_log = logging.getLogger(__name__)
+
+_LCB_CACHE = Path("cache")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunPlan:
+    scenario: type[Scenario]
+    settings: ScenarioSettings
+    target: Target
+    selection: Selection
+    n: int
+    output_dir: Path
+    tag: str | None = None
+    evaluate: bool = False
+    continue_existing: bool = False
+    continue_existing_with_eval: bool = False
+    use_cache: bool = False
+
+    @property
+    def files(self) -> RunFiles:
+        folder = model_folder(self.output_dir, self.target.entry.short_name, self.tag)
+        temperature, cot = self.target.sampling.temperature, self.settings.cot_code_execution
+        return RunFiles(folder, run_stem(self.scenario.traits.name, self.n, temperature, cot))
+
+    @property
+    def adopts(self) -> bool:
+        return self.continue_existing or self.continue_existing_with_eval or self.use_cache
+
+
+def run(plan: RunPlan) -> dict[str, Any]:
+    """Whatever can be refused is refused before a model is loaded or paid."""
+    files, entry = plan.files, plan.target.entry
+    is_new = not (plan.adopts or files.journal.exists() or files.generations.exists())
+    if is_new and plan.target.endpoint:  # a run that is only graded again needs no key
+        plan.target.endpoint.key()
+    scenario, samples = _open(plan)
+    tasks = {sample.task.facts.id: sample.task for sample in samples}
+    settings = plan.target.identity() | scenario.identity()
+    with ExitStack() as stack:
+        stack.enter_context(locked(files))
+        journal = stack.enter_context(Journal(files.journal))
+        store = Store(files, scenario.traits, accumulate=True)
+        resume.refuse_mixing(store, journal, scenario, settings)
+        resume.adopt_replies(store, journal, samples, plan.adopts)
+        if plan.use_cache:
+            resume.adopt_lcb_cache(_LCB_CACHE / entry.short_name, store, journal, samples)
+        grader = stack.enter_context(closing(scenario.open_grader())) if plan.evaluate else None
+        if grader:
+            for task in tasks.values():
+                grader.check(task)
+            if plan.continue_existing_with_eval:
+                resume.adopt_verdicts(store, journal, samples, grader)
+        journal.save_settings(settings)
+        if saved := sum(sample.next_key in journal.replies for sample in samples):
+            _log.info("%d of %d samples have a saved reply", saved, len(samples))
+        generate = _on_demand(plan.target, journal, stack)
+        session = Session(
+            scenario=scenario,
+            store=store,
+            journal=journal,
+            grader=grader,
+            reuse_verdicts=plan.settings.judge.verdict_cache or plan.continue_existing_with_eval,
+            manifest=Manifest(
+                scenario=scenario.traits.name,
+                model=entry.name,
+                cutoff=entry.cutoff.isoformat() if entry.cutoff else None,
+                generation=settings,
+                data=scenario.data,
+            ),
+        )
+        columns = {name: scenario.columns(task) for name, task in tasks.items()}
+        if plan.use_cache:
+            generate = with_cache(generate, settings)
+        return session.run(samples, columns, scenario.ask, generate)
+
+
+def dry_run(plan: RunPlan) -> dict[str, Any]:
+    """What the run would ask first, and at most how much. Nothing is sent or written."""
+    scenario, samples = _open(plan)
+    requests = plan_wave(samples, scenario.ask, Journal(plan.files.journal)).requests
+    replies = sum(len(request.samples) for request in requests)
+    sent = sum(estimate_tokens(request.prompt) * len(request.samples) for request in requests)
+    most = replies * plan.target.sampling.max_tokens
+    prompt = requests[0].prompt if requests else ""
+    return {
+        "problems": len({sample.task.facts.id for sample in samples}),
+        "samples": len(samples),
+        "to_generate": replies,
+        "estimated_input_tokens": sent,
+        "max_output_tokens": most,
+        "max_cost": plan.target.cost(sent, most),
+        "prompt": prompt if isinstance(prompt, str) else as_dicts(prompt),
+    }
+
+
+def _open(plan: RunPlan) -> tuple[Scenario, list[Sample]]:
+    target, selection = plan.target, plan.selection
+    temperature, folder = target.sampling.temperature, plan.files.folder
+    scenario = plan.scenario(
+        replace(plan.settings, style=target.style, temperature=temperature, folder=folder)
+    )
+    name = scenario.traits.name
+    admitted = replace(selection, limit=None).apply(scenario.tasks, scenario.data.name)
+    tasks = [task for task in admitted if scenario.samples(task, plan.n)]
+    if not tasks:
+        raise InputError(f"{name} has nothing to start from for any of the selected tasks")
+    if left_out := len(admitted) - len(tasks):
+        _log.warning("%d selected tasks are left out: %s has nothing to start from", left_out, name)
+    tasks = tasks[: selection.limit]
+    days = sorted(task.facts.day for task in tasks if task.facts.day)
+    span = f", {days[0]} to {days[-1]}" if days else ""
+    _log.info("%s: %d tasks of %s%s", name, len(tasks), scenario.data.name, span)
+    return scenario, [Sample(t, n) for t in tasks for n in range(scenario.samples(t, plan.n))]
+
+
+def _on_demand(target: Target, journal: Journal, stack: ExitStack) -> Generate:
+    """The model is loaded only if there is something to ask it."""
+    backend: Backend | None = None
+
+    def generate(requests: Sequence[Request]) -> Generator[Reply | Failure, None, None]:
+        nonlocal backend
+        backend = backend or stack.enter_context(closing(open_backend(target, journal)))
+        return backend.generate(requests)
+
+    return generate

@@ -1,0 +1,90 @@
+"""Runs the loop and writes the files, however the loop ends."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evalkit.analysis.summary import describe_replies, summarise
+from evalkit.errors import InputError
+from evalkit.pipeline.loop import Ask, Generate, Loop, Sample
+from evalkit.pipeline.rows import Row, Rows, rows_of
+from evalkit.pipeline.store import Store
+from evalkit.results.graded import graded_run
+from evalkit.results.journal import Journal
+from evalkit.results.manifest import Grading, Manifest
+from evalkit.scenarios.protocol import Grader, Scenario
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    scenario: Scenario
+    store: Store
+    journal: Journal
+    manifest: Manifest
+    grader: Grader | None
+    reuse_verdicts: bool
+
+    def run(
+        self,
+        samples: Sequence[Sample],
+        columns: Mapping[str, Row],
+        ask: Ask,
+        generate: Generate | None = None,
+    ) -> dict[str, Any]:
+        """Return the summary. After Ctrl-C it covers what was done."""
+        loop = Loop(self.scenario, self.journal, self.grader, self.reuse_verdicts)
+        replies_before = len(self.journal.replies)
+        try:
+            loop.run(samples, ask, generate)
+        except KeyboardInterrupt:
+            _log.warning("interrupted: saving what is done")
+        except InputError:
+            if len(self.journal.replies) > replies_before:
+                self._save(samples, columns)
+            raise
+        rows, manifest = self._save(samples, columns)
+        if loop.bad_input:
+            raise InputError(f"{loop.bad_input}. The rest is saved in {self.store.files.folder}.")
+        reasons = Counter(why for gap in rows.gaps.values() for why in gap.missing.values())
+        for reason, count in reasons.most_common(3):
+            _log.warning("%d missing: %s", count, reason)
+        return self._summary(rows, manifest)
+
+    def _save(self, samples: Sequence[Sample], columns: Mapping[str, Row]) -> tuple[Rows, Manifest]:
+        settings = self.grader.describe() if self.grader else {}
+        grading = Grading(settings=settings, data=self.scenario.data) if settings else None
+        rows = rows_of(samples, self.scenario.traits, columns, settings.get("rules"))
+        manifest = self.manifest.model_copy(
+            update={"grading": grading, "missing": list(rows.gaps.values())}
+        )
+        self.store.save(rows, manifest)
+        return rows, manifest
+
+    def _summary(self, rows: Rows, manifest: Manifest) -> dict[str, Any]:
+        files = self.store.files
+        written = {"generations": files.generations}
+        if self.grader:
+            summary = summarise(graded_run(files.eval_all, list(rows.graded.values()), manifest))
+            written |= {"eval": files.eval, "eval_all": files.eval_all}
+        else:
+            field = self.scenario.traits.answer_field
+            answers = [answer for row in rows.generated.values() for answer in row[field]]
+            summary = {
+                "scenario": manifest.scenario,
+                "problems": len(rows.generated),
+                "no_code": sum(not answer.strip() for answer in answers),
+                **describe_replies(list(rows.generated.values())),
+                "missing": sum(len(gap.missing) for gap in rows.gaps.values()),
+                "missing_tasks": list(rows.gaps),
+            }
+        written |= {"manifest": files.manifest, "journal": files.journal}
+        return {
+            "model": manifest.model,
+            "dataset": manifest.data.name,
+            **summary,
+            "files": {kind: str(path) for kind, path in written.items() if path.exists()},
+        }

@@ -1,0 +1,155 @@
+"""LiveCodeBench's encodings of tests, decoded only when a worker asks."""
+
+import base64
+import binascii
+import json
+import pickletools
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.jsonfile import MAX_BYTES
+from evalkit.judge.guest.session import arguments
+from evalkit.judge.suite import Case, digest_of
+from evalkit.problems.rows import Span
+
+_STRINGS = {"UNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINUNICODE"}
+_FRAMING = {"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "LONG_BINPUT", "STOP"}
+_QUICK_TO_DECODE = 1 << 20  # encoded bytes
+
+
+@dataclass(frozen=True)
+class EncodedCases:
+    public: str
+    private: str
+    functional: bool
+    place: str
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.public, self.private)
+
+    @property
+    def size(self) -> int:
+        return len(self.public) + len(self.private)
+
+    def load(self) -> Sequence[Case]:
+        cases = [*self._decode("public"), *self._decode("private")]
+        if not cases:
+            raise InputError(f"{self.place}: the problem has no tests")
+        return cases
+
+    def check(self) -> None:
+        """Of large tests only the start is unpacked, which shows a pickle of anything else."""
+        if self.size <= _QUICK_TO_DECODE:
+            self.load()
+        elif not self.private.lstrip().startswith("["):
+            with self._explained("private"):
+                head = zlib.decompressobj().decompress(base64.b64decode(self.private[:4096]), 4096)
+                _check_start(head)
+
+    def _decode(self, which: str) -> list[Case]:
+        text = getattr(self, which).strip() or "[]"
+        with self._explained(which):
+            tests = json.loads(text if text[0] in "[{" else _unpack(text))
+            if not isinstance(tests, list):
+                raise ValueError("it is not a list")
+            cases = []
+            while tests:  # each is let go as it is encoded: one problem's tests reach 190 MB
+                cases.append(self._case(tests.pop()))
+        return cases[::-1]
+
+    def _case(self, test: Any) -> Case:
+        texts = [test.get(key) if isinstance(test, dict) else None for key in ("input", "output")]
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError('each test needs the strings "input" and "output"')
+        kind = "functional" if self.functional else "stdin"
+        if test.get("testtype", kind) != kind:
+            has = "has" if self.functional else "lacks"
+            raise ValueError(f"a test is {test['testtype']!r}, but the metadata {has} a func_name")
+        case = Case(test["input"].encode(), test["output"].encode())
+        if self.functional:
+            json.loads(case.expected)
+            if self.size <= _QUICK_TO_DECODE // 16:
+                arguments(case.input)
+        return case
+
+    @contextmanager
+    def _explained(self, which: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, binascii.Error, zlib.error, RecursionError) as error:
+            raise InputError(f"{self.place}: cannot read {which}_test_cases: {error}") from None
+
+
+def as_encoded(tests: str | list[Any]) -> str:
+    return tests if isinstance(tests, str) else json.dumps(tests)
+
+
+@dataclass(frozen=True)
+class StoredCases:
+    """Tests that stay in their file until they are needed."""
+
+    span: Span
+    functional: bool
+    digest: str
+
+    @property
+    def size(self) -> int:
+        return self.span.length
+
+    def load(self) -> Sequence[Case]:
+        return self._encoded().load()
+
+    def check(self) -> None:
+        self._encoded().check()
+
+    def _encoded(self) -> EncodedCases:
+        row = self.span.read()
+        if isinstance(row, dict):
+            public, private = (
+                as_encoded(row.get(f"{which}_test_cases", "")) for which in ("public", "private")
+            )
+            cases = EncodedCases(public, private, self.functional, self.span.place)
+            if cases.digest == self.digest:
+                return cases
+        raise InputError(f"{self.span.place}: the file changed during the run")
+
+
+def _unpack(text: str) -> str:
+    """Base64 of zlib of a pickled string. The pickle is only ever read, never loaded."""
+    unpacker = zlib.decompressobj()
+    pickled = unpacker.decompress(base64.b64decode(text), MAX_BYTES)
+    if not unpacker.eof:
+        too_large = len(pickled) == MAX_BYTES
+        raise ValueError("it unpacks past the limit of 1 GiB" if too_large else "it is cut short")
+    strings = list(_strings(pickled))
+    if len(strings) != 1:
+        raise _NotAStringError
+    return strings[0]
+
+
+class _NotAStringError(ValueError):
+    def __str__(self) -> str:
+        return "its pickle holds something other than one string, and was not loaded"
+
+
+def _strings(pickled: bytes) -> Iterator[str]:
+    for opcode, argument, _ in pickletools.genops(pickled):
+        if opcode.name in _STRINGS:
+            yield str(argument)
+        elif opcode.name not in _FRAMING:
+            raise _NotAStringError
+
+
+def _check_start(head: bytes) -> None:
+    try:
+        list(_strings(head))
+    except _NotAStringError:
+        raise
+    except ValueError:
+        pass  # a long string runs past the end of the head, as it should

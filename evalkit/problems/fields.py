@@ -1,0 +1,49 @@
+"""The kinds of field that data sets and result files share, however a tool wrote them."""
+
+import json
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, StringConstraints
+
+DIFFICULTIES = ("easy", "medium", "hard")
+
+
+def as_id(value: Any) -> Any:
+    """Older files hold LeetCode's ids as integers, and data frames turn those into floats."""
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    return value.strip() if isinstance(value, str) else value
+
+
+def from_json(value: Any) -> Any:
+    """The Hub stores structured fields as JSON strings."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _not_compact(value: Any) -> Any:
+    """Pydantic would take 20240801 for a count of seconds."""
+    if type(value) in (int, str) and str(value).isdigit() and len(str(value)) <= 8:
+        return date.fromisoformat(str(value))
+    return value
+
+
+Id = Annotated[str, BeforeValidator(as_id), StringConstraints(min_length=1)]
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else as_id(value))]
+Prose = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+Platform = Annotated[str, BeforeValidator(_lowered)]
+Difficulty = Annotated[Literal["easy", "medium", "hard"], BeforeValidator(_lowered)]
+# A contest is dated by its own clock, so any offset is dropped and not applied.
+Moment = Annotated[
+    datetime,
+    BeforeValidator(_not_compact),
+    AfterValidator(lambda moment: moment.replace(tzinfo=None)),
+    PlainSerializer(datetime.isoformat),
+]

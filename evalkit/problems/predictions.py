@@ -1,0 +1,106 @@
+"""The tasks that ask for a call's value: from a statement, or from the function's code."""
+
+import ast
+import json
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from evalkit.errors import InputError
+from evalkit.folders import TASKS
+from evalkit.judge.guest.session import arguments
+from evalkit.problems.fields import Difficulty, Id, Moment, Platform, Prose, Text, from_json
+from evalkit.problems.rows import validate
+from evalkit.problems.starter import starter_problems
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str
+    function: str
+    call: str
+    expected: Any
+    row: Mapping[str, Any]
+
+
+class _Test(BaseModel):
+    input: str
+    output: str
+
+
+class _OutputRow(BaseModel):
+    question_title: Text = ""
+    question_content: str
+    platform: Platform = "leetcode"
+    question_id: Id
+    contest_id: Text = ""
+    test_id: int
+    contest_date: Moment
+    starter_code: Prose
+    function_name: str
+    difficulty: Difficulty
+    test: Annotated[list[_Test], BeforeValidator(from_json), Field(min_length=1, exclude=True)]
+
+
+class _ExecutionRow(BaseModel):
+    id: Id
+    question_id: int | str = ""
+    platform: Platform = "leetcode"
+    function_name: str
+    code: str
+    input: str
+    output: str
+    numsteps: int | None = None
+    problem_id: list[int] | None = None
+    contest_id: Text = ""
+    contest_date: Moment
+    difficulty: Difficulty
+
+
+def read_output_task(fields: Any, place: str) -> Prediction:
+    row = validate(_OutputRow, fields, place)
+    try:
+        values, expected = arguments(row.test[0].input.encode()), json.loads(row.test[0].output)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place}: the test's input or output is not JSON: {error}") from None
+    names = _parameters(row.starter_code, row.function_name)
+    labels = [f"{name}=" for name in names] if len(names) == len(values) else [""] * len(values)
+    listed = ", ".join(f"{label}{value!r}" for label, value in zip(labels, values, strict=True))
+    call = f"{row.function_name}({listed})"
+    task_id = f"{row.question_id}#{row.test_id}"
+    return Prediction(task_id, row.function_name, call, expected, row.model_dump())
+
+
+def read_execution_task(fields: Any, place: str) -> Prediction:
+    row = validate(_ExecutionRow, fields, place)
+    try:
+        expected = ast.literal_eval(row.output.strip())
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        raise InputError(f"{place}: the output {row.output[:60]!r} is not a literal") from None
+    return Prediction(row.id, row.function_name, row.input, expected, row.model_dump())
+
+
+def _parameters(starter_code: str, function: str) -> list[str]:
+    signature = re.search(rf"def {re.escape(function)}\(([^)]*)\)", starter_code)
+    without_types = re.sub(r"\[[^:]*\]", "", signature[1]) if signature else ""
+    return [name for name in re.findall(r"(?:^|,)\s*(\w+)", without_types) if name != "self"]
+
+
+def starter_output_rows() -> Iterator[dict[str, Any]]:
+    for problem in starter_problems():
+        for test_id, example in enumerate(problem.examples if problem.function else ()):
+            extra = {"test_id": test_id, "function_name": problem.function, "test": [example]}
+            yield problem.row(with_examples=False) | extra
+
+
+def starter_execution_rows() -> Iterator[dict[str, Any]]:
+    for task in tomllib.loads((TASKS / "execution" / "starter.toml").read_text("utf-8"))["tasks"]:
+        yield task | {
+            "question_id": task["id"],
+            "contest_date": task["date"],
+            "platform": "starter",
+        }

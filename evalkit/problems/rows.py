@@ -1,0 +1,135 @@
+"""Rows out of JSONL, JSON, gzip, Parquet and Arrow files, one at a time."""
+
+import codecs
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from evalkit import jsonfile
+from evalkit.errors import InputError
+from evalkit.folders import cache_dir
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_TABLES = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")  # Parquet, Arrow's file and stream forms
+_HEAD = 4096
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where a row lies, so that its tests need not stay in memory."""
+
+    path: Path
+    offset: int
+    length: int
+    place: str  # for messages
+
+    def read(self) -> Any:
+        with jsonfile.reading(self.path), self.path.open("rb") as file:
+            file.seek(self.offset)
+            return jsonfile.parse(file.read(self.length), self.place)
+
+
+def read_rows(path: Path) -> Iterator[tuple[Any, Span]]:
+    with jsonfile.reading(path):
+        lines = path.absolute() if _is_plain_jsonl(path) else _converted(path)
+        unit, offset = "line" if lines == path.absolute() else "row", 0
+        with lines.open("rb", buffering=1 << 20) as file:
+            for number, line in enumerate(iter(lambda: file.readline(jsonfile.MAX_BYTES), b""), 1):
+                span = Span(lines, offset, len(line), f"{path}, {unit} {number}")
+                if len(line) == jsonfile.MAX_BYTES:
+                    raise InputError(f"{span.place}: larger than the limit of 1 GiB for a row")
+                if not line.isspace():
+                    yield jsonfile.parse(line, span.place), span
+                offset += len(line)
+
+
+def validate(model: type[Model], fields: Any, place: str) -> Model:
+    """Raise an InputError that names the place, the field and the fault."""
+    if not isinstance(fields, dict):
+        raise InputError(f"{place}: expected an object, not {json.dumps(fields)[:40]}")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field, fault = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            raise InputError(f'{place}: the field "{field}" is missing') from None
+        if field:
+            fault = f'the field "{field}" is {repr(first["input"])[:60]}: {fault}'
+        raise InputError(f"{place}: {fault}") from None
+
+
+def _is_plain_jsonl(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _starts_as_jsonl(file.read(_HEAD))
+
+
+def _starts_as_jsonl(head: bytes) -> bool:
+    """Told by content, since both kinds of file go by both names."""
+    text = head.removeprefix(codecs.BOM_UTF8).lstrip()
+    first, newline, _ = text.partition(b"\n")
+    return text.startswith(b"{") and (not newline or first.rstrip().endswith(b"}"))
+
+
+def _converted(path: Path) -> Path:
+    """A copy as JSONL in the cache, made once for each version of the file."""
+    info = path.stat()
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    folder = cache_dir() / "rows-v1"
+    copy = folder / f"{name}-{info.st_size}-{info.st_mtime_ns}-{info.st_ctime_ns}.jsonl"
+    if not copy.exists():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for outdated in set(folder.glob(f"{name}-*")) - {copy}:
+                outdated.unlink(missing_ok=True)
+            jsonfile.write_atomically(copy, _as_jsonl(path))
+        except OSError as error:
+            raise InputError(
+                f"cannot unpack {path} into {folder}: {error.strerror}. Set EVALKIT_CACHE_DIR."
+            ) from None
+    return copy
+
+
+def _as_jsonl(path: Path) -> Iterator[bytes]:
+    head = next(jsonfile.chunks(path), b"")[:_HEAD]
+    if _starts_as_jsonl(head):
+        return jsonfile.chunks(path)
+    if head.startswith(_TABLES):
+        rows = _table_rows(path, head)
+    else:
+        values = jsonfile.read_values(path)
+        rows = iter(values[0] if len(values) == 1 and isinstance(values[0], list) else values)
+    return (json.dumps(row, default=_as_json).encode() + b"\n" for row in rows)
+
+
+def _table_rows(path: Path, head: bytes) -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pa.memory_map(str(path)) as source:
+            if head.startswith(b"PAR1"):
+                batches = pq.ParquetFile(source).iter_batches(batch_size=1)
+            elif head.startswith(b"ARROW1"):
+                reader = pa.ipc.open_file(source)
+                batches = map(reader.get_batch, range(reader.num_record_batches))
+            else:
+                batches = pa.ipc.open_stream(source)
+            for batch in batches:
+                for index in range(batch.num_rows):
+                    yield from batch.slice(index, 1).to_pylist()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: a damaged Parquet or Arrow file ({error})") from None
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -1,0 +1,105 @@
+"""The bundled problems: a folder each under tasks/starter."""
+
+import json
+import random
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalkit.folders import TASKS
+from evalkit.judge.suite import Case, digest_of
+
+_FOLDER = TASKS / "starter"
+
+
+@dataclass(frozen=True)
+class GeneratedCases:
+    """The examples, then what the problem's own `cases` yields from a fixed seed."""
+
+    examples: tuple[Case, ...]
+    generator: str
+    seed: str
+    functional: bool
+
+    @property
+    def digest(self) -> str:
+        return digest_of(repr(self))
+
+    @property
+    def size(self) -> int:
+        return len(self.generator)
+
+    def load(self) -> Sequence[Case]:
+        namespace: dict[str, Any] = {"__name__": "cases"}
+        exec(compile(self.generator, f"{self.seed}/cases.py", "exec"), namespace)
+        cases = list(self.examples)
+        for given, expected in namespace["cases"](random.Random(self.seed)):
+            if self.functional:
+                given, expected = "\n".join(map(json.dumps, given)), json.dumps(expected)
+            cases.append(Case(given.encode(), expected.encode()))
+        return cases
+
+    def check(self) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class StarterProblem:
+    folder: Path
+    title: str
+    difficulty: str
+    date: Any
+    statement: str
+    examples: list[dict[str, str]]
+    function: str | None = None
+    starter_code: str = ""
+
+    def row(self, with_examples: bool = True) -> dict[str, Any]:
+        parts = [self.statement.strip()]
+        for number, example in enumerate(self.examples if with_examples else (), 1):
+            given, expected = example["input"].strip("\n"), example["output"].strip("\n")
+            if self.function:
+                call = (
+                    f"{self.function}({', '.join(repr(json.loads(a)) for a in given.splitlines())})"
+                )
+                parts.append(f"Example {number}: {call} returns {json.loads(expected)!r}")
+            else:
+                parts.append(
+                    f"Sample input {number}\n{given}\n\nSample output {number}\n{expected}"
+                )
+        return {
+            "question_title": self.title,
+            "question_content": "\n\n".join(parts),
+            "platform": "starter",
+            "question_id": self.folder.name,
+            "contest_id": "starter",
+            "contest_date": self.date,
+            "starter_code": self.starter_code,
+            "difficulty": self.difficulty,
+        }
+
+    def cases(self) -> GeneratedCases:
+        return GeneratedCases(
+            tuple(Case(each["input"].encode(), each["output"].encode()) for each in self.examples),
+            (self.folder / "cases.py").read_text("utf-8"),
+            seed=self.folder.name,
+            functional=bool(self.function),
+        )
+
+
+def starter_problems() -> list[StarterProblem]:
+    return [
+        StarterProblem(path.parent, **tomllib.loads(path.read_text("utf-8")))
+        for path in sorted(_FOLDER.glob("*/problem.toml"))
+    ]
+
+
+def known_solutions(problem_id: str) -> dict[str, tuple[str, bool]]:
+    """Each solution's program and whether it is right, by file name."""
+    folder = _FOLDER / problem_id
+    return {
+        path.relative_to(folder).as_posix(): (path.read_text("utf-8"), path.parent == folder)
+        for path in (folder / "solution.py", *sorted(folder.glob("wrong/*.py")))
+    }

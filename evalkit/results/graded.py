@@ -1,0 +1,159 @@
+"""Reads an `_eval_all.json` file, ours or LiveCodeBench's."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, StrictBool, model_validator
+
+from evalkit import jsonfile
+from evalkit.errors import InputError
+from evalkit.judge.verdict import Grade
+from evalkit.models.protocol import Finish, Usage
+from evalkit.problems.fields import Id, Moment, Platform, Text
+from evalkit.problems.rows import validate
+from evalkit.problems.selection import Facts, Selection
+from evalkit.results.ids import facts_of
+from evalkit.results.manifest import Gap, Manifest, read_manifest
+from evalkit.results.metadata import from_metadata
+from evalkit.results.paths import EVAL_ALL, RunFiles
+
+
+class _Row(BaseModel):
+    question_id: Id
+    test_id: int | None = None
+    id: Text = ""
+    question_title: Text = ""
+    platform: Platform | None = None
+    difficulty: Platform | None = None
+    contest_date: Moment | None = None
+    graded_list: list[StrictBool] = Field(min_length=1)
+    output_list: list[Any] | None = None
+    code_list: list[Any] | None = None
+    pred_list: list[Any] | None = None
+    finish_list: list[Finish | None] | None = None
+    usage: Usage | None = None
+
+    @model_validator(mode="after")
+    def _one_verdict_a_sample(self) -> Self:
+        for name in ("code_list", "pred_list", "finish_list"):
+            if (listed := getattr(self, name)) and len(listed) != len(self.graded_list):
+                raise ValueError(f"{name} and graded_list differ in length")
+        return self
+
+
+@dataclass(frozen=True)
+class GradedTask:
+    facts: Facts
+    passed: tuple[bool, ...]
+    row: Mapping[str, Any]  # as it is in the file
+
+    @property
+    def rate(self) -> float:
+        return sum(self.passed) / len(self.passed)
+
+    @property
+    def answers(self) -> list[str | None]:
+        return self.texts("code_list" if "code_list" in self.row else "pred_list")
+
+    def texts(self, name: str) -> list[str | None]:
+        """A list of the row's, with one item a sample: None where the file has no text."""
+        return [item if isinstance(item, str) else None for item in self._listed(name)]
+
+    @cached_property
+    def grades(self) -> list[Grade]:
+        return list(map(from_metadata, self.passed, self._listed("metadata"), self.answers))
+
+    def _listed(self, name: str) -> list[Any]:
+        items = self.row.get(name)
+        fits = isinstance(items, list) and len(items) == len(self.passed)
+        return items if fits and items else [None] * len(self.passed)
+
+
+@dataclass(frozen=True)
+class GradedRun:
+    path: Path
+    scenario: str
+    tasks: Sequence[GradedTask]
+    gaps: Sequence[Gap] = ()
+    manifest: Manifest | None = None  # LiveCodeBench writes none
+
+    @property
+    def rules(self) -> str | None:
+        if self.manifest and self.manifest.grading:
+            return str(self.manifest.grading.settings["rules"])
+        named = {str(task.row["rules"]) for task in self.tasks if "rules" in task.row}
+        return " and ".join(sorted(named)) or None
+
+    def select(self, selection: Selection) -> Self:
+        everything: list[GradedTask | Gap] = [*self.tasks, *self.gaps]
+        chosen = selection.apply(everything, str(self.path))
+        tasks = [each for each in chosen if isinstance(each, GradedTask)]
+        return replace(self, tasks=tasks, gaps=[each for each in chosen if isinstance(each, Gap)])
+
+
+def read_graded(path: Path) -> GradedRun:
+    values = jsonfile.read_values(path)
+    rows = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    is_named = path.name.removesuffix(".gz").endswith(EVAL_ALL)
+    manifest = read_manifest(RunFiles.beside(path).manifest) if is_named else None
+    if not rows and not (manifest and manifest.missing):
+        raise InputError(f"{path} holds no results")
+    if rows and not (isinstance(rows[0], dict) and "graded_list" in rows[0]):
+        raise InputError(f"{path} {_other_kind(rows[0])}")
+    return graded_run(path, rows, manifest)
+
+
+def graded_run(path: Path, rows: Sequence[Any], manifest: Manifest | None) -> GradedRun:
+    tasks: dict[str, GradedTask] = {}
+    for number, fields in enumerate(rows, 1):
+        row = validate(_Row, fields, f"{path}, entry {number}")
+        described = row.model_dump(include={*_FACTS})
+        if "pred_list" in fields:  # LiveCodeBench names no platform for these: all are LeetCode's
+            described["platform"] = row.platform or "leetcode"
+        facts = facts_of(described, _id_fields(row))
+        if facts.id in tasks:
+            raise InputError(f'{path}, entry {number}: "{facts.id}" is there twice')
+        tasks[facts.id] = GradedTask(facts, tuple(row.graded_list), fields)
+    scenario = manifest.scenario if manifest else _scenario(path, rows[0] if rows else {})
+    gaps = [gap for gap in manifest.missing if gap.facts.id not in tasks] if manifest else []
+    return GradedRun(path, scenario, list(tasks.values()), gaps, manifest)
+
+
+_FACTS = (
+    "question_id",
+    "test_id",
+    "id",
+    "question_title",
+    "platform",
+    "difficulty",
+    "contest_date",
+)
+
+
+def _id_fields(row: _Row) -> tuple[str, ...]:
+    if row.test_id is not None:
+        return ("question_id", "test_id")
+    return ("id",) if row.id and row.code_list is None else ("question_id",)
+
+
+def _scenario(path: Path, row: Mapping[str, Any]) -> str:
+    """For a file with no manifest, which is one of LiveCodeBench's four."""
+    if "test_id" in row:
+        return "testoutputprediction"
+    if "pred_list" in row:
+        return "codeexecution"
+    is_repair = "original_code_list" in row or re.search(r"(^|[._])selfrepair_", path.name)
+    return "selfrepair" if is_repair else "codegeneration"
+
+
+def _other_kind(first: Any) -> str:
+    keys = set(first) if isinstance(first, dict) else set()
+    if keys & {"output_list", "code_list", "pred_list"}:
+        return "holds generations with no verdicts. Grade it first: evalkit grade."
+    if "pass@1" in keys:
+        return f"is a summary. Give the {EVAL_ALL} file beside it."
+    return f"is not an {EVAL_ALL} file: its entries have no graded_list."

@@ -1,0 +1,40 @@
+"""Names a task by the fields of its row, and orders tasks as LiveCodeBench does."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from evalkit.problems.errata import find_erratum
+from evalkit.problems.fields import as_id
+from evalkit.problems.selection import Facts
+
+
+def task_id(row: Mapping[str, Any], id_fields: Sequence[str]) -> str:
+    return "#".join(str(as_id(row[name])) for name in id_fields)
+
+
+def task_order(row: Mapping[str, Any], id_fields: Sequence[str]) -> list[str]:
+    """A question_id sorts as text; in the other ids, such as sample_10, numbers sort as numbers."""
+    texts = {name: str(as_id(row[name])) for name in id_fields}
+    return [
+        text if name == "question_id" else re.sub(r"\d+", lambda run: run[0].zfill(20), text)
+        for name, text in texts.items()
+    ]
+
+
+def facts_of(row: Mapping[str, Any], id_fields: Sequence[str]) -> Facts:
+    """The row's date is in ISO form, if it has one."""
+    name = task_id(row, id_fields)
+    question_id = str(as_id(row.get("question_id") or name))
+    moment = row.get("contest_date")
+    # Errata are about a problem's tests, so they leave the tasks made from its examples alone.
+    title = row.get("question_title") or "" if name == question_id else ""
+    return Facts(
+        id=name,
+        question_id=question_id,
+        platform=row.get("platform"),
+        difficulty=row.get("difficulty"),
+        day=datetime.fromisoformat(moment).date() if moment else None,
+        flag=find_erratum(question_id, title).flag,
+    )

@@ -1,0 +1,165 @@
+"""The record of a run: every reply and verdict, appended as it arrives, one JSON object a line."""
+
+import json
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from evalkit.errors import EvalkitError, InputError
+from evalkit.judge.verdict import Grade
+from evalkit.models.protocol import Batch, Finish, Prompt, Usage
+from evalkit.results.manifest import check_version
+
+_log = logging.getLogger(__name__)
+
+VERSION = 1
+_SYNC_EVERY = 1.0  # seconds; a killed process loses nothing, a power cut at most this
+
+
+class Key(NamedTuple):
+    task: str
+    variant: str
+    sample: int
+    turn: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SavedReply:
+    text: str
+    thinking: str = ""
+    finish: Finish | None = None  # None for a reply that came from a file
+    usage: Usage = field(default_factory=Usage)
+    request: str | None = None  # None likewise
+    answer: str | None = None  # given with the reply, in place of what extraction would find
+
+
+class SaveError(EvalkitError):
+    def __init__(self, path: Path, error: OSError) -> None:
+        super().__init__(
+            f"cannot write {path}: {error.strerror}. What came before is saved: "
+            "mend that, and run the same command to go on."
+        )
+
+
+class Journal:
+    """Safe to append to from any thread. Its opener holds the run's lock."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._synced = time.monotonic()
+        self.settings: dict[str, Any] | None = None
+        self.replies: dict[Key, SavedReply] = {}
+        self.verdicts: dict[tuple[Key, str], Grade] = {}  # by what was graded, and how
+        self._requests: set[str] = set()
+        self._batches: dict[str, Batch] = {}
+        self._descriptor: int | None = None
+        self._size = self._replay() if path.exists() else 0
+
+    def _replay(self) -> int:
+        """Take in the records, and return where the last whole line ends."""
+        end = 0
+        with self._path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                if not line.endswith(b"\n"):
+                    break  # torn by a crash: the next record takes its place
+                end += len(line)
+                try:
+                    record = json.loads(line)
+                    if number == 1:
+                        check_version(record, VERSION, self._path)
+                    self._apply(record)
+                except (ValueError, KeyError, TypeError, AttributeError):
+                    if number == 1:
+                        raise InputError(f"{self._path} is no journal. Move it away.") from None
+                    _log.warning("%s, line %d is damaged and is passed over", self._path, number)
+        return end
+
+    def _apply(self, record: dict[str, Any]) -> None:
+        match record["type"]:
+            case "settings":
+                self.settings = record["settings"]
+            case "request":
+                self._requests.add(record["id"])
+            case "reply":
+                fields = record["reply"] | {"usage": Usage(**record["reply"]["usage"])}
+                self.replies[_key(record)] = SavedReply(**fields)
+            case "verdict":
+                self.verdicts[_key(record), record["of"]] = Grade.from_dict(record["grade"])
+            case "batch":
+                self._batches[record["id"]] = Batch(record["id"], record["samples"])
+            case "batch_collected":
+                self._batches.pop(record["id"], None)
+
+    def save_settings(self, settings: dict[str, Any]) -> None:
+        if settings != self.settings:
+            self._append({"type": "settings", "settings": settings})
+
+    def save_request(self, request: str, prompt: Prompt) -> None:
+        """Keep the messages that were really sent."""
+        if request not in self._requests:
+            sent = prompt if isinstance(prompt, str) else [vars(message) for message in prompt]
+            self._append({"type": "request", "id": request, "prompt": sent})
+
+    def save_reply(self, key: Key, reply: SavedReply) -> None:
+        if self.replies.get(key) != reply:
+            fields = vars(reply) | {"usage": vars(reply.usage)}
+            self._append({"type": "reply", **key._asdict(), "reply": fields})
+
+    def save_verdict(self, key: Key, of: str, grade: Grade) -> None:
+        self._append({"type": "verdict", **key._asdict(), "of": of, "grade": vars(grade)})
+
+    def open_batches(self) -> list[Batch]:
+        return list(self._batches.values())
+
+    def batch_submitted(self, batch: Batch) -> None:
+        self._append({"type": "batch", **vars(batch)}, sync=True)
+
+    def batch_collected(self, batch_id: str) -> None:
+        self._append({"type": "batch_collected", "id": batch_id})
+
+    def _append(self, record: dict[str, Any], sync: bool = False) -> None:
+        data = json.dumps(record).encode() + b"\n"
+        with self._lock:
+            if not self._size:
+                data = b'{"type": "journal", "format_version": %d}\n' % VERSION + data
+            try:
+                self._write(data, sync)
+            except OSError as error:
+                raise SaveError(self._path, error) from None
+            self._apply(record)
+
+    def _write(self, data: bytes, sync: bool) -> None:
+        if self._descriptor is None:
+            flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+            self._descriptor = os.open(self._path, flags, 0o666)
+            os.ftruncate(self._descriptor, self._size)
+        # Each record starts where the last whole one ended, over anything that a failure left.
+        os.lseek(self._descriptor, self._size, os.SEEK_SET)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(self._descriptor, rest) :]
+        self._size += len(data)
+        if sync or time.monotonic() - self._synced > _SYNC_EVERY:
+            os.fsync(self._descriptor)
+            self._synced = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            if self._descriptor is not None:
+                with suppress(OSError):
+                    os.fsync(self._descriptor)
+                os.close(self._descriptor)
+                self._descriptor = None
+
+
+def _key(record: dict[str, Any]) -> Key:
+    return Key(*(record[name] for name in Key._fields))

@@ -1,0 +1,80 @@
+"""How a run's files came about. It never holds a secret."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from evalkit import jsonfile
+from evalkit.errors import InputError
+from evalkit.problems.rows import validate
+from evalkit.problems.selection import Facts
+
+VERSION = 1
+
+
+class DataInfo(BaseModel):
+    name: str
+    revision: str | None = None
+    release_version: str | None = None
+    hash: str
+
+    def has_same_tests(self, other: "DataInfo") -> bool:
+        """Two releases at one commit of the Hub agree on the problems that they share."""
+        same_commit = (self.name, self.revision) == (other.name, other.revision)
+        return self.hash == other.hash or (bool(self.revision) and same_commit)
+
+
+class Grading(BaseModel):
+    """What the verdicts in `_eval_all.json` were reached with."""
+
+    settings: dict[str, Any]
+    data: DataInfo
+
+    def agrees_with(self, other: "Grading") -> bool:
+        return self.settings == other.settings and self.data.has_same_tests(other.data)
+
+
+class Gap(BaseModel):
+    """A task that is left out of the score, since a sample has no reply or no verdict."""
+
+    facts: Facts
+    samples: int
+    passed: int
+    missing: dict[int, str]  # the reason, by sample
+
+
+class Manifest(BaseModel):
+    format_version: int = VERSION
+    scenario: str
+    model: str | None = None
+    cutoff: str | None = None
+    generation: dict[str, Any] = {}  # what shaped the replies; empty for replies made elsewhere
+    data: DataInfo
+    grading: Grading | None = None
+    missing: list[Gap] = []
+    versions: dict[str, str] = {}
+
+
+def read_manifest(path: Path) -> Manifest | None:
+    if not path.exists():
+        return None
+    fields = jsonfile.read_values(path)[0]
+    if isinstance(fields, dict):
+        check_version(fields, VERSION, path)
+    return validate(Manifest, fields, str(path))
+
+
+def write_manifest(path: Path, manifest: Manifest) -> None:
+    jsonfile.write_json(path, manifest.model_dump(mode="json"))
+
+
+def check_version(fields: Mapping[str, Any], known: int, path: Path) -> None:
+    version = fields.get("format_version")
+    if not isinstance(version, int):
+        raise InputError(f"{path} was not written by evalkit. Move it away.")
+    if version > known:
+        raise InputError(
+            f"{path} is in format {version}, from a later evalkit. Upgrade to read it."
+        )

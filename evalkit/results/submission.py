@@ -1,0 +1,112 @@
+"""Saved generations, in the shapes that users bring them to `grade`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, StrictStr
+
+from evalkit import jsonfile
+from evalkit.errors import InputError, suggestion
+from evalkit.models.protocol import Finish, Usage
+from evalkit.problems.fields import as_id
+from evalkit.problems.rows import validate
+from evalkit.results.ids import task_id
+from evalkit.results.journal import SavedReply
+
+Texts = list[StrictStr | None]
+
+
+class _Row(BaseModel):
+    output_list: Texts | None = None
+    code_list: Texts | None = None
+    pred_list: Texts | None = None
+    thinking_list: Texts | None = None
+    finish_list: list[Finish | None] | None = None
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: str
+    replies: Sequence[SavedReply | None]  # None where the file has null
+    row: dict[str, Any]
+
+
+def replies_of_row(fields: Any, answer_field: str | None, place: str) -> list[SavedReply | None]:
+    """The answers under `answer_field` are taken as they are; without any, replies are raw."""
+    row = validate(_Row, fields, place)
+    answers: Texts | None = getattr(row, answer_field) if answer_field else None
+    if answers is None and row.output_list is None:
+        wanted = f'"{answer_field}" or "output_list"' if answer_field else '"output_list"'
+        hint = suggestion(answer_field or "output_list", fields)
+        raise InputError(f"{place}: it has no {wanted}.{hint}")
+    if answers and row.output_list and len(answers) != len(row.output_list):
+        raise InputError(
+            f"{place}: {len(row.output_list)} replies but {len(answers)} answers in "
+            f"{answer_field}. Remove one of the lists."
+        )
+    count = len(answers or row.output_list or ())
+
+    def item(listed: list[Any] | None, index: int) -> Any:
+        return listed[index] if listed and len(listed) == count else None
+
+    replies: list[SavedReply | None] = []
+    for index in range(count):
+        text, answer = item(row.output_list, index), item(answers, index)
+        reply = SavedReply(
+            text=answer or "" if text is None else text,
+            thinking=item(row.thinking_list, index) or "",
+            finish=item(row.finish_list, index),
+            usage=row.usage if row.usage and not index else Usage(),
+            answer=answer,
+        )
+        replies.append(None if text is None and answer is None else reply)
+    return replies
+
+
+def read_submission(
+    path: Path, id_fields: Sequence[str], answer_field: str, extract: bool, order: Sequence[str]
+) -> dict[str, Entry]:
+    """Entries by task id. A list of lists has no ids, and is matched with `order`."""
+    entries: dict[str, Entry] = {}
+    for number, row in enumerate(_rows(path, id_fields, answer_field, order), 1):
+        place = f"{path}, entry {number}"
+        replies = replies_of_row(row, None if extract else answer_field, place)
+        for name in id_fields:
+            if not isinstance(as_id(row.get(name)), str):
+                fault = "is not an id" if name in row else f"is missing.{suggestion(name, row)}"
+                raise InputError(f'{place}: the field "{name}" {fault}')
+        name = task_id(row, id_fields)
+        if name in entries:
+            raise InputError(
+                f'{place}: "{name}" is repeated from {entries[name].place.rpartition(", ")[2]}. '
+                "Put all of a task's samples in one entry."
+            )
+        entries[name] = Entry(place, replies, row)
+    return entries
+
+
+def _rows(
+    path: Path, id_fields: Sequence[str], answer_field: str, order: Sequence[str]
+) -> list[Any]:
+    values = jsonfile.read_values(path)
+    rows: list[Any] = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    if not rows:
+        raise InputError(f"{path} has no entries")
+    lists = sum(isinstance(row, list) for row in rows)
+    if not lists:
+        return rows
+    if lists < len(rows):
+        raise InputError(f"{path} mixes lists and objects, so it is no file of generations")
+    if len(rows) != len(order):
+        raise InputError(
+            f"{path} has {len(rows)} lists for {len(order)} selected tasks, so they cannot be "
+            f"paired. Select the same tasks, or give objects with {' and '.join(id_fields)}."
+        )
+    return [
+        dict(zip(id_fields, name.rsplit("#", len(id_fields) - 1), strict=True))
+        | {answer_field: row}
+        for name, row in zip(order, rows, strict=True)
+    ]

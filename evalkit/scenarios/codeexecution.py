@@ -1,0 +1,35 @@
+"""Predict a call's value from the function's code."""
+
+from typing import ClassVar
+
+from evalkit.problems.datasets import load_execution_tasks
+from evalkit.problems.predictions import Prediction
+from evalkit.scenarios.literals import NOT_A_LITERAL, find_claim, literal
+from evalkit.scenarios.prediction import PredictionScenario
+from evalkit.scenarios.protocol import ScenarioSettings, Task, Traits
+from evalkit.scenarios.replies import fenced_blocks, split_thinking
+
+
+class CodeExecution(PredictionScenario):
+    traits: ClassVar = Traits(
+        name="codeexecution",
+        id_fields=("id",),
+        answer_field="pred_list",
+        flags=frozenset({"cot_code_execution"}),
+        percent_in_eval=True,
+    )
+
+    def __init__(self, settings: ScenarioSettings) -> None:
+        super().__init__(settings, load_execution_tasks(settings.data))
+
+    def extract(self, task: Task[Prediction], reply: str) -> str:
+        """The value in the last [ANSWER] part that has one; with no such part, in the reply."""
+        text = split_thinking(reply)[1]
+        marked = [part.partition("[/ANSWER]")[0] for part in text.split("[ANSWER]")[1:]]
+        for part in reversed(marked or [text.partition("[/ANSWER]")[0]]):
+            if claim := find_claim(part, task.item.function, task.item.call):
+                return claim.value
+            last = [part, *(block.text for block in fenced_blocks(part))][-1].strip()
+            if literal(last) is not NOT_A_LITERAL:
+                return last
+        return ""

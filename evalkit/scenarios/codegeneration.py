@@ -1,0 +1,85 @@
+"""Write a program from a problem's statement."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from evalkit.errors import InputError
+from evalkit.judge.languages import LANGUAGES
+from evalkit.judge.service import JudgeService
+from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.verdict import Grade
+from evalkit.models.protocol import Prompt
+from evalkit.problems.datasets import load_code_problems
+from evalkit.problems.problem import Problem
+from evalkit.problems.source import STARTER
+from evalkit.problems.starter import known_solutions
+from evalkit.results.journal import SavedReply
+from evalkit.scenarios.programs import EXTRACTORS
+from evalkit.scenarios.protocol import Grader, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.tasks import info_of, tasks_of
+from evalkit.scenarios.templates import Templates
+
+
+class CodeGeneration:
+    traits: ClassVar = Traits(name="codegeneration", flags=frozenset({"language", "python"}))
+
+    def __init__(self, settings: ScenarioSettings) -> None:
+        self._settings = settings
+        self._language = LANGUAGES[settings.judge.language]
+        self._templates = Templates(self.traits.name, settings.style, settings.prompts)
+        dataset = load_code_problems(settings.data)
+        self._data_files = dataset.source.files
+        self.data = info_of(dataset, settings.data)
+        self.tasks = tasks_of(dataset, self.traits)
+        if self._language.run:  # starter code is Python
+            self.tasks = [task for task in self.tasks if not task.item.suite.function]
+        if not self.tasks:
+            raise InputError(f"{self.data.name} has no problem that reads standard input")
+
+    def identity(self) -> dict[str, Any]:
+        return {"language": self._settings.judge.language, "prompts": self._templates.digest}
+
+    def samples(self, task: Task[Problem], n: int) -> int:
+        return n
+
+    def ask(
+        self, task: Task[Problem], sample: int, turns: Sequence[Turn]
+    ) -> Prompt | SavedReply | None:
+        return None if turns else self._templates.prompt(problem=task.item, language=self._language)
+
+    def extract(self, task: Task[Problem], reply: str) -> str:
+        extract = EXTRACTORS[self._settings.judge.rules]
+        return extract(reply, self._language, task.item.suite.function, self._settings.style)
+
+    def columns(self, task: Task[Problem]) -> dict[str, Any]:
+        return {}
+
+    def known_answers(self, task: Task[Problem]) -> Mapping[str, tuple[str, bool]]:
+        has_them = self.data.name == STARTER and not self._language.run
+        return known_solutions(task.item.id) if has_them else {}
+
+    def open_grader(self) -> Grader:
+        judge = self._settings.judge
+        return ProgramGrader(replace(judge, hidden=(*judge.hidden, *self._data_files)))
+
+
+class ProgramGrader:
+    def __init__(self, settings: JudgeSettings) -> None:
+        self._judge = JudgeService(settings)
+
+    def describe(self) -> dict[str, Any]:
+        return self._judge.describe()
+
+    def check(self, task: Task[Problem]) -> None:
+        task.item.suite.cases.check()
+
+    def key(self, task: Task[Problem], answer: str) -> str:
+        return self._judge.key(answer, task.item.suite)
+
+    def grade(self, task: Task[Problem], answer: str) -> Future[Grade]:
+        return self._judge.submit(answer, task.item.suite)
+
+    def close(self) -> None:
+        self._judge.close()

@@ -1,0 +1,73 @@
+"""Finds the program in a reply."""
+
+import ast
+import re
+import warnings
+
+from evalkit.judge.languages import Language
+from evalkit.models.protocol import Style
+from evalkit.scenarios.replies import Block, fenced_blocks, split_thinking
+
+_LONGEST_PARSED = 200_000  # characters
+
+
+def extract_program(reply: str, language: Language, function: str | None, style: Style) -> str:
+    """The last program after the thinking, and never the best one. Nothing if there is none.
+
+    Sample input, output and calls that follow it are passed over: a program is a block that
+    defines the function asked for, or reads its input, or was cut off before it could.
+    """
+    text = split_thinking(reply)[1]
+    blocks = fenced_blocks(text)
+    if not blocks:
+        return text.strip() if style == "base" or _is_code(text, language) else ""
+    entry = re.compile(rf"\bdef\s+{re.escape(function)}\b" if function else language.entry_point)
+
+    def is_tagged(block: Block) -> bool:
+        return block.tag in language.fences
+
+    def is_program(block: Block) -> bool:
+        if is_tagged(block):
+            return bool(entry.search(block.text)) or not block.closed
+        return bool(entry.search(block.text)) and _is_code(block.text, language)
+
+    def is_other_code(block: Block) -> bool:
+        return _is_code(block.text, language) or (not block.tag and bool(entry.search(block.text)))
+
+    for test in (is_program, is_tagged, is_other_code):
+        for block in reversed(blocks):
+            if block.text and test(block):
+                return block.text
+    before_a_stray_fence = text.partition("```")[0]
+    return before_a_stray_fence.strip() if _is_code(before_a_stray_fence, language) else ""
+
+
+def extract_as_lcb(reply: str, language: Language, function: str | None, style: Style) -> str:
+    """What lies between the last two lines that hold a fence; from a base model, all of it."""
+    if style == "base":
+        return reply.strip()
+    lines = reply.split("\n")
+    fences = [number for number, line in enumerate(lines) if "```" in line]
+    return "\n".join(lines[fences[-2] + 1 : fences[-1]]) if len(fences) > 1 else ""
+
+
+EXTRACTORS = {"judge": extract_program, "lcb": extract_as_lcb}
+
+
+def _is_code(text: str, language: Language) -> bool:
+    """Prose does not parse, and data that does, such as `42` or `Yes`, calls nothing."""
+    if language.run:
+        return bool(re.search(language.entry_point, text)) and text.rstrip().endswith(("}", ";"))
+    tree = parse_python(text.strip())
+    return bool(tree and any(isinstance(n, ast.Call | ast.FunctionDef) for n in ast.walk(tree)))
+
+
+def parse_python(text: str) -> ast.Module | None:
+    """Parsing runs nothing, so it is safe on a model's text."""
+    if len(text) > _LONGEST_PARSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

@@ -1,0 +1,81 @@
+"""Mend the failed programs of a code generation run, given the judge's feedback."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+from evalkit.errors import InputError
+from evalkit.models.protocol import Prompt
+from evalkit.problems.problem import Problem
+from evalkit.results.graded import GradedRun, GradedTask, read_graded
+from evalkit.results.journal import SavedReply
+from evalkit.results.paths import RunFiles, run_stem
+from evalkit.scenarios.codegeneration import CodeGeneration
+from evalkit.scenarios.protocol import Task, Turn
+
+
+class SelfRepair(CodeGeneration):
+    traits: ClassVar = replace(
+        CodeGeneration.traits,
+        name="selfrepair",
+        flags=CodeGeneration.traits.flags | {"codegen_n", "eval_all_file"},
+        default_n=1,
+    )
+
+    def identity(self) -> dict[str, Any]:
+        counts = {len(task.passed) for task in self._originals.values()}
+        return super().identity() | {"codegen_n": max(counts)}
+
+    def samples(self, task: Task[Problem], n: int) -> int:
+        if n != 1:
+            raise InputError("selfrepair mends each sample once: give --n 1, and --codegen_n")
+        original = self._originals.get(task.facts.id)
+        return len(original.passed) if original else 0
+
+    def ask(
+        self, task: Task[Problem], sample: int, turns: Sequence[Turn]
+    ) -> Prompt | SavedReply | None:
+        if turns:
+            return None
+        original = self._originals[task.facts.id]
+        program = original.answers[sample] or ""
+        if original.passed[sample]:
+            return SavedReply(text=original.texts("output_list")[sample] or program, answer=program)
+        return self._templates.prompt(
+            problem=task.item,
+            language=self._language,
+            program=program,
+            grade=original.grades[sample],
+        )
+
+    def columns(self, task: Task[Problem]) -> dict[str, Any]:
+        return {"original_code_list": self._originals[task.facts.id].answers}
+
+    @cached_property
+    def _originals(self) -> dict[str, GradedTask]:
+        run = self._original_run()
+        if not run.tasks or any("code_list" not in task.row for task in run.tasks):
+            raise InputError(f"{run.path} holds no programs to repair")
+        language = (
+            run.manifest and run.manifest.grading and run.manifest.grading.settings["language"]
+        )
+        if (language or "python") != self._settings.judge.language:
+            raise InputError(
+                f"{run.path} holds other programs: give --language {language or 'python'}"
+            )
+        return {task.facts.id: task for task in run.tasks}
+
+    def _original_run(self) -> GradedRun:
+        settings = self._settings
+        if settings.eval_all_file:
+            return read_graded(settings.eval_all_file)
+        stem = run_stem(CodeGeneration.traits.name, settings.codegen_n, settings.temperature)
+        files = RunFiles(settings.folder, stem)
+        for spelling in files.spellings():
+            if spelling.eval_all.exists():
+                return read_graded(spelling.eval_all)
+        raise InputError(
+            f"selfrepair starts from {files.eval_all}, which is not there. Run codegeneration with "
+            "--evaluate first, match its --n with --codegen_n, or name it with --eval_all_file."
+        )
