@@ -1,8 +1,11 @@
 """What is sent, and what happens when a server will not have it."""
 
+import json
+
 import pytest
 
 from evalkit.errors import InputError
+from evalkit.models.protocol import Usage
 from evalkit.models.remote.connect import client_options
 from tests.models.asking import chat, request, requests, target, texts
 from tests.provider import Raw, Say, error, script
@@ -177,6 +180,14 @@ def test_other_servers_ways_of_replying(ask, provider, message, expected):
 def test_a_malformed_body_is_retried(ask, provider, backend, body):
     provider.fault = script(Raw(200, body))
     assert texts(ask(requests(), backend=backend)) == ["task 0 #0"]
+
+
+def test_usage_reported_for_each_choice_is_added_up(ask, provider):
+    usage = {"prompt_tokens": 10, "completion_tokens": 2}
+    choices = [{"index": i, "delta": {"content": "a"}, "finish_reason": "stop"} for i in (0, 1)]
+    stream = "".join(f"data: {json.dumps({'choices': [c], 'usage': usage})}\n\n" for c in choices)
+    provider.fault = script(Raw(200, stream.encode()))
+    assert [reply.usage for reply in ask(requests(n=2))] == [Usage(5, 2)] * 2
 
 
 def test_the_default_timeout_allows_for_silent_reasoning(provider):

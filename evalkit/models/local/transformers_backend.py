@@ -19,7 +19,7 @@ import transformers
 from evalkit.errors import InputError
 from evalkit.models.local.checkpoint import Checkpoint, Job, loading
 from evalkit.models.protocol import Backend, BatchLedger, Failure, Reply, Request
-from evalkit.models.settings import Sampling
+from evalkit.models.settings import Engine, Sampling
 from evalkit.models.target import Target
 
 log = logging.getLogger(__name__)
@@ -49,16 +49,11 @@ class TransformersBackend:
         self._context = _context(checkpoint, engine.max_model_len)
         gpu = torch.accelerator.is_available()
         self._batch_size = engine.batch_size or (GPU_BATCH if gpu else CPU_BATCH)
-        with loading(checkpoint.source):
-            self._model = transformers.AutoModelForCausalLM.from_pretrained(
-                checkpoint.source,
-                trust_remote_code=engine.trust_remote_code,
-                # Most CPUs emulate half precision, many times slower.
-                dtype=engine.dtype or ("auto" if gpu else "float32"),
-                device_map="auto" if gpu else None,
-            )
+        self._model = _load(checkpoint, engine, gpu)
         accepted = inspect.signature(self._model.forward).parameters
-        if "past_key_values" not in accepted:
+        # Early 5.x releases, and most models with code of their own, use the second name.
+        self._cache_name = "cache" if "cache" in accepted else "past_key_values"
+        if self._cache_name not in accepted:
             raise InputError(f"{checkpoint.source} keeps no key-value cache. Use --backend vllm.")
         self._optional_inputs = {"position_ids", "logits_to_keep"}.intersection(accepted)
         ends = self._model.generation_config.eos_token_id
@@ -76,7 +71,7 @@ class TransformersBackend:
                 yield from self._decode(rows)
             except torch.OutOfMemoryError:
                 if len(rows) == 1:
-                    yield rows[0].job.failure("out of memory: lower --max_tokens or --dtype")
+                    yield rows[0].job.failure("out of memory: try a lower --max_tokens or --dtype")
                     continue
                 self._batch_size = len(rows) // 2
                 log.warning("Out of memory. Going on with --batch_size %d.", self._batch_size)
@@ -122,11 +117,11 @@ class TransformersBackend:
             output = self._model(
                 input_ids=tokens,
                 attention_mask=mask,
-                past_key_values=cache,
                 use_cache=True,
+                **{self._cache_name: cache},
                 **{name: optional[name] for name in self._optional_inputs},
             )
-        return output.logits[:, -1].to(tokens.device, torch.float32), output.past_key_values
+        return output.logits[:, -1].to(tokens.device, torch.float32), output[self._cache_name]
 
     def _choose(self, logits: Any, rows: list[_Row]) -> Any:
         if self._sampling.temperature == 0:
@@ -165,6 +160,25 @@ class TransformersBackend:
         )
 
 
+def _load(checkpoint: Checkpoint, engine: Engine, gpu: bool) -> Any:
+    with loading(checkpoint.source):
+        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+            checkpoint.source,
+            trust_remote_code=engine.trust_remote_code,
+            # Most CPUs emulate half precision, many times slower.
+            dtype=engine.dtype or ("auto" if gpu else "float32"),
+            device_map="auto" if gpu else None,
+            output_loading_info=True,
+        )
+    # transformers fills the gaps with random numbers, and such a model would simply score low.
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"{checkpoint.source} lacks {len(missing)} of its model's tensors, among them "
+            f"{missing[0]}. Save the whole model again."
+        )
+    return model
+
+
 def _filters(sampling: Sampling) -> list[Any]:
     extra = sampling.extra_body
     if unknown := sorted(extra.keys() - _EXTRA_FILTERS.keys()):
@@ -185,7 +199,8 @@ def _filters(sampling: Sampling) -> list[Any]:
 
 def _context(checkpoint: Checkpoint, chosen: int | None) -> int:
     config = checkpoint.config.get_text_config()
-    return chosen or getattr(config, "max_position_embeddings", None) or sys.maxsize
+    limits = (chosen, getattr(config, "max_position_embeddings", None))
+    return min(filter(None, limits), default=sys.maxsize)
 
 
 def _pad_left(rows: list[list[int]]) -> Any:

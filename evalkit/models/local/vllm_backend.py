@@ -45,9 +45,10 @@ class VllmBackend:
         self._ids = map(str, itertools.count())
         with loading("vLLM"):
             import vllm
+            from vllm.exceptions import VLLMValidationError
         try:
             self._parameters(target.sampling.max_tokens, target.seed(0))
-        except (TypeError, ValueError, vllm.exceptions.VLLMValidationError) as error:
+        except (TypeError, ValueError, VLLMValidationError) as error:
             raise InputError(f"vLLM refuses a sampling flag or --extra_body: {error}") from error
         with loading(checkpoint.source, _MEMORY_ADVICE):
             self._engine = vllm.LLM(checkpoint.source, **_engine_arguments(target)).llm_engine

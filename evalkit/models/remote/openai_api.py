@@ -74,20 +74,24 @@ class OpenAIApi:
 
     def read(self, events: Iterable[Json]) -> Completion:
         pieces: defaultdict[int, _Pieces] = defaultdict(_Pieces)
-        usage: Json = {}
+        usages: list[Json] = []
         done = False
         with as_faults(openai):
             for event in events:
                 if event.get("error"):
                     raise classify(event)
                 done = done or event is DONE
-                usage = event.get("usage") or usage
+                if usage := event.get("usage"):
+                    usages.append(usage)
                 for position, choice in enumerate(event.get("choices") or ()):
                     whole = "message" in choice  # some servers number every whole choice 0
                     pieces[position if whole else choice.get("index", position)].add(choice)
             may_be_empty = not self._chat or bool(self._sampling.stop)
             choices = [pieces[index].choice(done, may_be_empty) for index in sorted(pieces)]
-            return Completion(choices, *_tokens(usage))
+            # llama.cpp reports on each choice apart. Elsewhere the last report covers them all.
+            return Completion(
+                choices, *_tokens(usages if len(usages) == len(choices) else usages[-1:])
+            )
 
     def submit_batch(self, bodies: dict[str, Json]) -> str:
         url: Any = f"/v1{self._path}"
@@ -158,12 +162,17 @@ class _Pieces:
         return None
 
 
-def _tokens(usage: Json) -> tuple[int | None, int | None]:
-    if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
+def _tokens(usages: list[Json]) -> tuple[int | None, int | None]:
+    counts = [usage.get(key) for usage in usages for key in ("prompt_tokens", "completion_tokens")]
+    if not counts or None in counts:
         return None, None
-    read, written = int(usage["prompt_tokens"]), int(usage["completion_tokens"])
+    read = int(usages[0]["prompt_tokens"])
     # Some providers bill reasoning as output, but count it only in the total.
-    return read, max(written, int(usage.get("total_tokens") or 0) - read)
+    written = sum(
+        max(int(usage["completion_tokens"]), int(usage.get("total_tokens") or 0) - read)
+        for usage in usages
+    )
+    return read, written
 
 
 def _line_result(line: Json) -> Json | Fault:
