@@ -1,43 +1,63 @@
 """The closing figures of a run, as the object that `--json` prints."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
 from evalkit.analysis.stats import mean_rate, pass_at_k
 from evalkit.judge.verdict import Verdict
 from evalkit.problems.fields import DIFFICULTIES
+from evalkit.problems.selection import Facts
 from evalkit.results.graded import GradedRun, GradedTask
 
 KS = (1, 5, 10, 25, 50, 100, 150, 200, 500, 1000)
+
+GROUPINGS: dict[str, Callable[[Facts], str | None]] = {
+    "month": lambda facts: facts.day.isoformat()[:7] if facts.day else None,
+    "platform": lambda facts: facts.platform,
+    "difficulty": lambda facts: facts.difficulty,
+}
 
 
 def pass_rates(tasks: Sequence[GradedTask]) -> dict[str, Any]:
     """Each pass@k that every task has the samples for, with its interval."""
     fewest = min((len(task.passed) for task in tasks), default=0)
+    problems = [task.facts.question_id for task in tasks]
     rates = {
-        f"pass@{k}": mean_rate([pass_at_k(len(t.passed), sum(t.passed), k) for t in tasks])
+        f"pass@{k}": mean_rate(
+            [pass_at_k(len(task.passed), sum(task.passed), k) for task in tasks], problems
+        )
         for k in KS
         if k <= fewest
     }
     return {
         "problems": len(tasks),
+        "distinct_problems": len(set(problems)),
         "pass@1": None,
         **{name: rate.value for name, rate in rates.items()},
         "interval": {name: [rate.low, rate.high] for name, rate in rates.items()},
     }
 
 
+def pass_rates_by(grouping: str, tasks: Sequence[GradedTask]) -> dict[str, dict[str, Any]]:
+    groups: dict[str, list[GradedTask]] = {}
+    for task in tasks:
+        groups.setdefault(GROUPINGS[grouping](task.facts) or "unknown", []).append(task)
+    order = [*(level for level in DIFFICULTIES if level in groups), *sorted(groups)]
+    return {label: pass_rates(groups[label]) for label in dict.fromkeys(order)}
+
+
 def summarise(run: GradedRun) -> dict[str, Any]:
     tasks = run.tasks
     verdicts = Counter(grade.verdict for task in tasks for grade in task.grades)
-    levels = {level: [t for t in tasks if t.facts.difficulty == level] for level in DIFFICULTIES}
     return {
         "scenario": run.scenario,
         "rules": run.rules,
         **pass_rates(tasks),
-        "by_difficulty": {level: pass_rates(group) for level, group in levels.items() if group},
+        "by_difficulty": pass_rates_by(
+            "difficulty", [task for task in tasks if task.facts.difficulty]
+        ),
         "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         "no_code": verdicts[Verdict.NO_CODE],
         "flagged": {task.facts.id: task.facts.flag for task in tasks if task.facts.flag},

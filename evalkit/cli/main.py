@@ -13,7 +13,9 @@ from evalkit.errors import EvalkitError, InputError, suggestion
 COMMANDS = {
     "run": "Generate for one model and scenario; with --evaluate, grade as replies arrive",
     "grade": "Grade saved generations",
-    "score": "Recompute pass@k from saved results, with filters",
+    "score": "Recompute pass@k from saved results: filters, leaderboards, contamination",
+    "compare": "Test whether two runs differ on the problems that they share",
+    "report": "Write one offline HTML page from saved results",
     "tasks verify": "Check that reference solutions pass, and known wrong ones fail",
     "models": "List the known models",
     "doctor": "Show what confinement, languages and back ends work here",

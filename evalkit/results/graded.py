@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -19,7 +20,7 @@ from evalkit.problems.selection import Facts, Selection
 from evalkit.results.ids import facts_of
 from evalkit.results.manifest import Gap, Manifest, read_manifest
 from evalkit.results.metadata import from_metadata
-from evalkit.results.paths import EVAL_ALL, RunFiles
+from evalkit.results.paths import EARLIER, EVAL_ALL, RunFiles
 
 
 class _Row(BaseModel):
@@ -74,12 +75,29 @@ class GradedTask:
 
 
 @dataclass(frozen=True)
+class Cutoff:
+    day: date  # the last on which a problem may have been in the training data
+    source: str
+
+
+@dataclass(frozen=True)
 class GradedRun:
     path: Path
     scenario: str
     tasks: Sequence[GradedTask]
     gaps: Sequence[Gap] = ()
     manifest: Manifest | None = None  # LiveCodeBench writes none
+    # These two depend on the other files given and on the model list: `read_runs` sets them.
+    name: str = ""
+    cutoff: Cutoff | None = None
+
+    @property
+    def model(self) -> str:
+        """LiveCodeBench's files name their model only by their folder."""
+        if self.manifest and self.manifest.model:
+            return self.manifest.model
+        folder = self.path.absolute().parent
+        return (folder.parent if folder.name == EARLIER else folder).name
 
     @property
     def rules(self) -> str | None:

@@ -1,0 +1,58 @@
+"""Puts several runs on the same tasks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalkit.errors import InputError
+from evalkit.problems.selection import Facts, Selection
+from evalkit.results.graded import GradedRun, GradedTask
+from evalkit.results.manifest import Gap
+
+
+def select_together(runs: Sequence[GradedRun], selection: Selection) -> list[GradedRun]:
+    """Each run's part of the selection, which may be nothing.
+
+    Files can disagree on a task's date. One account of it serves for all, or a filter would
+    choose different tasks from each.
+    """
+    known: dict[str, GradedTask | Gap] = {}
+    for run in by_trust(runs):
+        for item in items_of(run):
+            known.setdefault(item.facts.id, item)
+    shared = _shared_ids(runs)
+    shared_first = sorted(known.values(), key=lambda item: item.facts.id not in shared)
+    source = str(runs[0].path) if len(runs) == 1 else f"the set of {len(runs)} files"
+    chosen = {item.facts.id: item.facts for item in selection.apply(shared_first, source)}
+    return [_narrowed(run, chosen) for run in runs]
+
+
+def on_shared_tasks(runs: Sequence[GradedRun]) -> list[GradedRun]:
+    """Each run with only the tasks that all have graded. Its gaps stay, to be shown."""
+    shared = _shared_ids(runs)
+    if not shared and len(runs) > 1:
+        sizes = ", ".join(f"{run.name} has {len(run.tasks)}" for run in runs)
+        raise InputError(f"the runs share no graded task. Of those selected, {sizes}.")
+    return [replace(run, tasks=[t for t in run.tasks if t.facts.id in shared]) for run in runs]
+
+
+def by_trust(runs: Sequence[GradedRun]) -> list[GradedRun]:
+    """Those with the most distinct dates first, since some files hold one placeholder date."""
+    return sorted(runs, key=lambda run: -len({task.facts.day for task in run.tasks} - {None}))
+
+
+def items_of(run: GradedRun) -> list[GradedTask | Gap]:
+    return [*run.tasks, *run.gaps]
+
+
+def _shared_ids(runs: Sequence[GradedRun]) -> set[str]:
+    return set.intersection(*({task.facts.id for task in run.tasks} for run in runs))
+
+
+def _narrowed(run: GradedRun, chosen: dict[str, Facts]) -> GradedRun:
+    tasks = [replace(t, facts=chosen[t.facts.id]) for t in run.tasks if t.facts.id in chosen]
+    gaps = [
+        gap.model_copy(update={"facts": chosen[gap.facts.id]})
+        for gap in run.gaps
+        if gap.facts.id in chosen
+    ]
+    return replace(run, tasks=tasks, gaps=gaps)

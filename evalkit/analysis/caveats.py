@@ -1,0 +1,107 @@
+"""What, besides the model, could explain a difference between runs."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any
+
+from evalkit.analysis.alignment import by_trust
+from evalkit.results.graded import GradedRun
+from evalkit.results.paths import RunFiles
+
+_PROMPT_SETTINGS = {"prompts", "prompt_style", "language"}
+# These say which model ran, or which draw of it: runs are expected to differ here.
+_MODEL_SETTINGS = {"model", "backend", "local_model_path", "seed"}
+_FILE_NAME = re.compile(r"_\d+_(?P<temperature>\d+\.\d+)(?P<cot>_cot)?(_|$)")
+_MOST_ON_ONE_DAY = 30  # no day of contests has had more problems
+
+Settings = dict[tuple[str, str], Any]  # by (aspect, setting)
+
+
+def caveats(runs: Sequence[GradedRun], controls: Sequence[GradedRun] = ()) -> list[str]:
+    """Sentences on how the runs were made differently, and on what their files do not say."""
+    every = [*runs, *controls]
+    if len(every) < 2:
+        return []
+    return [*_differences(every), *_other_tests(every), *_unrecorded(every), *_other_facts(runs)]
+
+
+def date_caveats(runs: Sequence[GradedRun]) -> list[str]:
+    """For figures that rest on dates."""
+    problems = {task.facts.question_id: task.facts.day for task in by_trust(runs)[0].tasks}
+    days = set(problems.values())
+    if undated := sum(day is None for day in problems.values()):
+        return [f"{undated} problems have no date, so no date range includes them"]
+    if len(days) == 1 and len(problems) > _MOST_ON_ONE_DAY:
+        return [f"all {len(problems)} problems are dated {days.pop()}, likely a placeholder"]
+    return []
+
+
+def _settings(run: GradedRun) -> Settings:
+    settings: Settings = {("scenarios", "scenario"): run.scenario}
+    if counts := sorted({len(task.passed) for task in run.tasks}):
+        settings["sampling", "n"] = counts[0] if len(counts) == 1 else counts
+    if named := _FILE_NAME.search(RunFiles.beside(run.path).stem):
+        settings["sampling", "temperature"] = float(named["temperature"])
+        settings["prompts", "cot_code_execution"] = bool(named["cot"])
+    if run.rules:
+        settings["rules", "rules"] = run.rules
+    if manifest := run.manifest:
+        for name, value in manifest.generation.items():
+            if name not in _MODEL_SETTINGS:
+                settings["prompts" if name in _PROMPT_SETTINGS else "sampling", name] = value
+        for name, value in manifest.grading.settings.items() if manifest.grading else ():
+            settings["rules", name] = value
+    return settings
+
+
+def _differences(runs: Sequence[GradedRun]) -> Iterator[str]:
+    holders: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for run in runs:
+        for key, value in _settings(run).items():
+            text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+            holders.setdefault(key, {}).setdefault(text, []).append(run.name)
+    for (aspect, name), values in holders.items():
+        if len(values) > 1:
+            sides = "; ".join(f"{value} for {_some(names)}" for value, names in values.items())
+            yield f"the runs differ in {aspect}: {name} is {sides}"
+
+
+def _other_tests(runs: Sequence[GradedRun]) -> Iterator[str]:
+    data = [(r.name, r.manifest.grading.data) for r in runs if r.manifest and r.manifest.grading]
+    if not all(one.has_same_tests(other) for (_, one), (_, other) in combinations(data, 2)):
+        sides = "; ".join(f"{each.name} ({each.hash[:8]}) for {name}" for name, each in data)
+        yield f"the runs may differ in tests: the data is {sides}"
+
+
+def _unrecorded(runs: Sequence[GradedRun]) -> Iterator[str]:
+    lacking: dict[str, list[str]] = {}
+    for run in runs:
+        generation = run.manifest and run.manifest.generation
+        grading = run.manifest and run.manifest.grading
+        known = {
+            "rules": run.rules,
+            "prompts": generation,
+            "sampling": generation,
+            "tests": grading,
+        }
+        if aspects := ", ".join(aspect for aspect, record in known.items() if not record):
+            lacking.setdefault(aspects, []).append(run.name)
+    for aspects, names in lacking.items():
+        yield f"not recorded for {_some(names)}, and so may differ: {aspects}"
+
+
+def _other_facts(runs: Sequence[GradedRun]) -> Iterator[str]:
+    accounts: dict[str, set[object]] = {}
+    for facts in (task.facts for run in runs for task in run.tasks):
+        accounts.setdefault(facts.id, set()).add((facts.day, facts.platform, facts.difficulty))
+    if disputed := sum(len(each) > 1 for each in accounts.values()):
+        yield (
+            f"the files disagree on the date, platform or difficulty of {disputed} tasks: "
+            f"going by {by_trust(runs)[0].name}, which has the most distinct dates"
+        )
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 4 else f"{names[0]} and {len(names) - 1} more"

@@ -1,0 +1,75 @@
+"""Puts the page, the charting library and the results into one file."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+from plotly.offline import get_plotlyjs
+
+from evalkit import jsonfile
+from evalkit.analysis.alignment import items_of, select_together
+from evalkit.analysis.report.figures import VERDICTS, scenario_figures
+from evalkit.analysis.report.texts import pack, packed_texts
+from evalkit.analysis.stats import Z
+from evalkit.analysis.summary import KS
+from evalkit.errors import InputError
+from evalkit.problems.fields import DIFFICULTIES
+from evalkit.problems.selection import Selection
+from evalkit.results.graded import GradedRun
+
+_PAGE = Path(__file__).with_name("page")
+_SCRIPTS = ("dom", "stats", "view", "tables", "charts", "explorer", "main")
+
+
+def by_scenario(runs: Sequence[GradedRun], selection: Selection) -> list[list[GradedRun]]:
+    """The selected part of each scenario's runs. It is enough that one scenario has some."""
+    scenarios: dict[str, list[GradedRun]] = {}
+    for run in sorted(runs, key=lambda run: (run.scenario != "codegeneration", run.scenario)):
+        scenarios.setdefault(run.scenario, []).append(run)
+    selected, refusals = [], []
+    for group in scenarios.values():
+        try:
+            selected.append([run for run in select_together(group, selection) if items_of(run)])
+        except InputError as error:
+            refusals.append(error)
+    if not selected:
+        raise refusals[0]
+    return selected
+
+
+def write_report(scenarios: Sequence[Sequence[GradedRun]], out: Path, title: str) -> None:
+    figures = {
+        "z": Z,
+        "ks": KS,
+        "verdicts": VERDICTS,
+        "difficulties": DIFFICULTIES,
+        "scenarios": [scenario_figures(runs) for runs in scenarios],
+    }
+    scripts = [get_plotlyjs(), *(_read(f"{name}.js") for name in _SCRIPTS)]
+    template = jinja2.Template(
+        _read("page.html"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    parts = template.generate(
+        title=title,
+        style=_read("style.css"),
+        scripts=scripts,
+        script_hashes=" ".join(map(_policy_hash, scripts)),
+        figures=pack(figures),
+        texts=[packed_texts(runs) for runs in scenarios],
+    )
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        jsonfile.write_atomically(out, (part.encode(errors="replace") for part in parts))
+    except OSError as error:
+        raise InputError(f"cannot write {out}: {error.strerror}. Give another --out.") from None
+
+
+def _read(name: str) -> str:
+    return (_PAGE / name).read_text("utf-8")
+
+
+def _policy_hash(script: str) -> str:
+    """The page's content security policy lets these scripts run, and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"

@@ -1,0 +1,82 @@
+"""What the page needs to compute every figure under any filter: counts, but no long text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from evalkit.analysis.alignment import items_of
+from evalkit.analysis.caveats import caveats, date_caveats
+from evalkit.analysis.contamination import contamination
+from evalkit.analysis.measures import measured
+from evalkit.analysis.stats import pass_at_k
+from evalkit.analysis.summary import KS, describe_replies
+from evalkit.judge.verdict import Verdict
+from evalkit.problems.selection import Facts
+from evalkit.results.graded import GradedRun, GradedTask
+
+VERDICTS = list(Verdict)
+CURVE_KS = sorted({*range(1, 11), *KS})
+
+_DIGITS = {verdict: str(number) for number, verdict in enumerate(VERDICTS)}
+
+
+def task_list(runs: Sequence[GradedRun]) -> list[Facts]:
+    """Every task of any run. The page refers to a task by its place here."""
+    return list({item.facts.id: item.facts for run in runs for item in items_of(run)}.values())
+
+
+def scenario_figures(runs: Sequence[GradedRun]) -> dict[str, Any]:
+    facts = task_list(runs)
+    titles = {t.facts.id: t.row.get("question_title") for run in runs for t in run.tasks}
+    counts = {(len(task.passed), sum(task.passed)) for run in runs for task in run.tasks}
+    return {
+        "name": runs[0].scenario,
+        "tasks": [_task(each, titles.get(each.id)) for each in facts],
+        "runs": [_run(run, runs, facts) for run in runs],
+        "passAtK": {
+            f"{passed}/{n}": {k: pass_at_k(n, passed, k) for k in CURVE_KS if k <= n}
+            for n, passed in sorted(counts)
+        },
+        "caveats": [*caveats(runs), *date_caveats(runs)],
+    }
+
+
+def _task(facts: Facts, title: object) -> dict[str, Any]:
+    return {
+        "id": facts.id,
+        "problem": facts.question_id,
+        "title": str(title or ""),
+        "platform": facts.platform or "unknown",
+        "difficulty": facts.difficulty or "unknown",
+        "day": facts.day.isoformat() if facts.day else None,
+        "flag": facts.flag,
+    }
+
+
+def _run(run: GradedRun, everyone: Sequence[GradedRun], facts: Sequence[Facts]) -> dict[str, Any]:
+    results = {task.facts.id: _result(task) for task in run.tasks}
+    for name, scores in measured(run).items():
+        for task, score in zip(run.tasks, scores, strict=True):
+            results[task.facts.id].setdefault("measures", {})[name] = score
+    gaps = {
+        gap.facts.id: {"missing": len(gap.missing), "rate": gap.passed / gap.samples}
+        for gap in run.gaps
+    }
+    return {
+        "name": run.name,
+        "rules": run.rules,
+        "cutoff": run.cutoff.day.isoformat() if run.cutoff else None,
+        "contamination": contamination(run, [other for other in everyone if other is not run]),
+        "results": [results.get(each.id) for each in facts],
+        "gaps": {place: gaps[each.id] for place, each in enumerate(facts) if each.id in gaps},
+    }
+
+
+def _result(task: GradedTask) -> dict[str, Any]:
+    replies = describe_replies([task.row])
+    return {
+        "verdicts": "".join(_DIGITS[grade.verdict] for grade in task.grades),
+        "passed": sum(task.passed),
+        **{
+            key: replies[key] for key in ("truncated", "tokens", "cost") if replies[key] is not None
+        },
+    }

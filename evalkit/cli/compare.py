@@ -1,0 +1,75 @@
+"""evalkit compare"""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from evalkit.analysis.comparison import compare
+from evalkit.analysis.stats import ALPHA
+from evalkit.cli import terminal, values
+from evalkit.cli.parser import Flags, Parser
+from evalkit.cli.score_tables import missing_note, p_value, signed_with_interval
+from evalkit.cli.selection_flags import add_selection_flags, selection_of
+from evalkit.cli.summary import rate_with_interval
+from evalkit.errors import InputError
+from evalkit.results.collection import find_files, read_runs
+from evalkit.results.paths import EVAL_ALL
+
+_log = logging.getLogger(__name__)
+
+EXAMPLE = "evalkit compare output/checkpoint-2000 output/checkpoint-1000 --difficulty hard"
+
+
+def add_flags(parser: Parser) -> None:
+    parser.usage = "%(prog)s A B FLAGS"
+    parser.add_argument(
+        "paths", nargs="*", metavar="A B", help=f"each an {EVAL_ALL} file, or a folder with one"
+    )
+    add_selection_flags(parser)
+
+
+def main(flags: Flags) -> int:
+    paths = flags.get("paths", [])
+    if len(paths) != 2:
+        raise InputError(f"give two runs to compare, not {len(paths)}: evalkit compare A B")
+    first, second = read_runs([_only_file(values.path(path)) for path in paths])
+    result = compare(first, second, selection_of(flags))
+    if "json" in flags:
+        terminal.show_json(result)
+    else:
+        terminal.show(_as_text(result))
+    incomplete = [missing_note(side) for side in (result["a"], result["b"]) if side["missing"]]
+    for warning in [*result["warnings"], *incomplete]:
+        _log.warning("%s", warning)
+    return 1 if incomplete else 0
+
+
+def _only_file(path: Path) -> Path:
+    files = find_files([path])
+    if len(files) > 1:
+        there = terminal.some_of([str(file.relative_to(path)) for file in files])
+        raise InputError(f"{path} has several runs: {there}. Give one of them.")
+    return files[0]
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    runs = [["", "run", "problems", "pass@1 [95%]", "not shared"]]
+    for letter, side in (("A", result["a"]), ("B", result["b"])):
+        rate = rate_with_interval(side, "pass@1")
+        runs.append([letter, side["name"], str(side["problems"]), rate, str(side["not_shared"])])
+    leader = "A is ahead" if result["difference"] > 0 else "B is ahead"
+    finding = leader if result["p_value"] < ALPHA else "no clear difference"
+    detectable = result["detectable_difference"]
+    figures = [
+        ["A - B [95%]:", signed_with_interval(result)],
+        ["p-value:", f"{p_value(result)}, {finding}"],
+        ["detectable:", f"{detectable:.4f}, at 80% power" if detectable else "nothing, on so few"],
+        ["A won:", _listed(result["won"])],
+        ["A lost:", _listed(result["lost"])],
+        ["tied:", str(result["tied"])],
+    ]
+    return f"{terminal.table(runs)}\n\n{terminal.table(figures)}"
+
+
+def _listed(names: list[str]) -> str:
+    return f"{len(names)} ({terminal.some_of(names, 8)})" if names else "0"
