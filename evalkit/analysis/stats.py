@@ -159,18 +159,18 @@ def _spread_about_zero(errors: Iterable[tuple[float, int]], least: float, most: 
     ends = [least, most, -1e-9, 1e-9, *(error for error, _ in errors)]
     least, most = min(ends), max(ends)
 
-    def moment(tilt: float, power: int) -> float:
-        return sum(count * error**power / (1 + tilt * error) for error, count in errors)
+    def excess(tilt: float) -> float:
+        return sum([count * error / (1 + tilt * error) for error, count in errors])
 
     inside = 1 - 1e-9  # at the very end of its range, a tilt would divide by zero
-    tilt = _boundary(lambda tilt: moment(tilt, 1) > 0, -inside / most, -inside / least)
-    excess = moment(tilt, 1)
-    return moment(tilt, 2) - excess * (least if excess > 0 else most)
+    tilt = _boundary(lambda tilt: excess(tilt) > 0, -inside / most, -inside / least)
+    squares = sum(count * error**2 / (1 + tilt * error) for error, count in errors)
+    return squares - excess(tilt) * (least if excess(tilt) > 0 else most)
 
 
 def _boundary(holds: Callable[[float], bool], low: float, high: float) -> float:
     """Where a condition that holds on the left of [low, high] stops holding, by bisection."""
-    for _ in range(50):
+    while high - low > 1e-8 * max(1, -low, high):
         middle = (low + high) / 2
         low, high = (middle, high) if holds(middle) else (low, middle)
     return (low + high) / 2

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from evalkit.analysis.report.build import by_scenario, write_report
+from evalkit.analysis.report.build import write_report
 from evalkit.cli import terminal, values
 from evalkit.cli.cutoff_flags import add_cutoff_flags, read_with_cutoffs
 from evalkit.cli.parser import Flags, Parser
@@ -34,10 +34,8 @@ def main(flags: Flags) -> int:
     if out.suffix.lower() not in (".html", ".htm"):  # so that a slip cannot overwrite results
         raise InputError(f"--out {out} must end in .html")
     runs = read_with_cutoffs(flags, find_files([values.path(path) for path in flags["paths"]]))
-    scenarios = by_scenario(runs, selection_of(flags))
-    write_report(scenarios, out, flags.get("title", "Evaluation report"))
-
-    shown = {run.path: run for group in scenarios for run in group}
+    title = flags.get("title", "Evaluation report")
+    shown = {run.path: run for run in write_report(runs, selection_of(flags), out, title)}
     missing = 0
     for run in runs:
         if run.path not in shown:

@@ -108,6 +108,8 @@ def _contamination(results: dict[str, dict[str, Any]]) -> Table:
             ]
             notes += _control_notes(result)
         rows.append([name, result["cutoff"], *figures, result["finding"]])
+    if (tests := sum("p_value" in result for result in results.values())) > 1:
+        notes.append(f"The p-values are not corrected for there being {tests} of them.")
     title = "Contamination: pass@1 before and after the cut-off, at one mix of problems"
     return Table(title, rows, list(dict.fromkeys(notes)))
 

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
@@ -10,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from evalkit import jsonfile
 from evalkit.analysis.alignment import items_of, select_together
-from evalkit.analysis.report.figures import VERDICTS, scenario_figures
+from evalkit.analysis.report.figures import VERDICTS, scenario_figures, task_list
 from evalkit.analysis.report.texts import pack, packed_texts
 from evalkit.analysis.stats import Z
 from evalkit.analysis.summary import KS
@@ -23,29 +24,20 @@ _PAGE = Path(__file__).with_name("page")
 _SCRIPTS = ("dom", "stats", "view", "tables", "charts", "explorer", "main")
 
 
-def by_scenario(runs: Sequence[GradedRun], selection: Selection) -> list[list[GradedRun]]:
-    """The selected part of each scenario's runs. It is enough that one scenario has some."""
-    scenarios: dict[str, list[GradedRun]] = {}
-    for run in sorted(runs, key=lambda run: (run.scenario != "codegeneration", run.scenario)):
-        scenarios.setdefault(run.scenario, []).append(run)
-    selected, refusals = [], []
-    for group in scenarios.values():
-        try:
-            selected.append([run for run in select_together(group, selection) if items_of(run)])
-        except InputError as error:
-            refusals.append(error)
-    if not selected:
-        raise refusals[0]
-    return selected
-
-
-def write_report(scenarios: Sequence[Sequence[GradedRun]], out: Path, title: str) -> None:
+def write_report(
+    runs: Sequence[GradedRun], selection: Selection, out: Path, title: str
+) -> list[GradedRun]:
+    """Return the runs that the page shows, each with its selected tasks."""
+    scenarios = _by_scenario(runs, selection)
+    as_read = {run.path: run for run in runs}
     figures = {
         "z": Z,
         "ks": KS,
         "verdicts": VERDICTS,
         "difficulties": DIFFICULTIES,
-        "scenarios": [scenario_figures(runs) for runs in scenarios],
+        "scenarios": [
+            scenario_figures(group, [as_read[run.path] for run in group]) for group in scenarios
+        ],
     }
     scripts = [get_plotlyjs(), *(_read(f"{name}.js") for name in _SCRIPTS)]
     template = jinja2.Template(
@@ -57,13 +49,38 @@ def write_report(scenarios: Sequence[Sequence[GradedRun]], out: Path, title: str
         scripts=scripts,
         script_hashes=" ".join(map(_policy_hash, scripts)),
         figures=pack(figures),
-        texts=[packed_texts(runs) for runs in scenarios],
+        texts=[packed_texts(group) for group in scenarios],
     )
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         jsonfile.write_atomically(out, (part.encode(errors="replace") for part in parts))
     except OSError as error:
         raise InputError(f"cannot write {out}: {error.strerror}. Give another --out.") from None
+    return [run for group in scenarios for run in group]
+
+
+def _by_scenario(runs: Sequence[GradedRun], selection: Selection) -> list[list[GradedRun]]:
+    """The selected part of each scenario's runs. It is enough that one scenario has some."""
+    select_together(runs, selection)  # refuses what matches nothing in any scenario
+    scenarios: dict[str, list[GradedRun]] = {}
+    for run in sorted(runs, key=lambda run: (run.scenario != "codegeneration", run.scenario)):
+        scenarios.setdefault(run.scenario, []).append(run)
+    selected = [_select(group, selection) for group in scenarios.values()]
+    return [group for group in selected if group]
+
+
+def _select(runs: Sequence[GradedRun], selection: Selection) -> list[GradedRun]:
+    """A platform or an id that this scenario lacks is no mistake, as it would be in `score`."""
+    admitted = list(filter(selection.admits, task_list(runs)))
+    if not admitted:
+        return []
+    present = {name for each in admitted for name in (each.id, each.question_id, each.platform)}
+    narrowed = replace(
+        selection,
+        platform=tuple(name for name in selection.platform if name in present),
+        question_ids=tuple(name for name in selection.question_ids if name in present),
+    )
+    return [run for run in select_together(runs, narrowed) if items_of(run)]
 
 
 def _read(name: str) -> str:

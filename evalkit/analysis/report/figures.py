@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evalkit.analysis.alignment import items_of
+from evalkit.analysis.alignment import by_trust, items_of
 from evalkit.analysis.caveats import caveats, date_caveats
 from evalkit.analysis.contamination import contamination
 from evalkit.analysis.measures import measured
@@ -21,10 +21,14 @@ _DIGITS = {verdict: str(number) for number, verdict in enumerate(VERDICTS)}
 
 def task_list(runs: Sequence[GradedRun]) -> list[Facts]:
     """Every task of any run. The page refers to a task by its place here."""
-    return list({item.facts.id: item.facts for run in runs for item in items_of(run)}.values())
+    facts: dict[str, Facts] = {}
+    for item in (item for run in by_trust(runs) for item in items_of(run)):
+        facts.setdefault(item.facts.id, item.facts)
+    return list(facts.values())
 
 
-def scenario_figures(runs: Sequence[GradedRun]) -> dict[str, Any]:
+def scenario_figures(runs: Sequence[GradedRun], as_read: Sequence[GradedRun]) -> dict[str, Any]:
+    """`as_read` are the same runs before the selection, which hides where their files disagree."""
     facts = task_list(runs)
     titles = {t.facts.id: t.row.get("question_title") for run in runs for t in run.tasks}
     counts = {(len(task.passed), sum(task.passed)) for run in runs for task in run.tasks}
@@ -36,7 +40,7 @@ def scenario_figures(runs: Sequence[GradedRun]) -> dict[str, Any]:
             f"{passed}/{n}": {k: pass_at_k(n, passed, k) for k in CURVE_KS if k <= n}
             for n, passed in sorted(counts)
         },
-        "caveats": [*caveats(runs), *date_caveats(runs)],
+        "caveats": [*caveats(as_read), *date_caveats(as_read)],
     }
 
 

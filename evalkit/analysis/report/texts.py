@@ -4,12 +4,15 @@ import base64
 import json
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from evalkit.analysis.report.figures import task_list
 from evalkit.judge.verdict import Grade
+from evalkit.problems.selection import Facts
 from evalkit.results.graded import GradedRun, GradedTask
 
+_THREADS = 3  # zlib lets go of the interpreter's lock; the rest of the work does not
 _LONGEST = 20_000  # characters; a model that loops can write megabytes
 _STATEMENT_FIELDS = ("question_content", "starter_code", "code", "input")
 
@@ -17,11 +20,15 @@ _STATEMENT_FIELDS = ("question_content", "starter_code", "code", "input")
 def packed_texts(runs: Sequence[GradedRun]) -> Iterator[str]:
     """For each task of `task_list`: its statement, and every run's samples."""
     by_id = [{task.facts.id: task for task in run.tasks} for run in runs]
-    for facts in task_list(runs):
+
+    def texts_of(facts: Facts) -> str:
         tasks = [each.get(facts.id) for each in by_id]
         statement = next(filter(None, (_statement(task) for task in tasks if task)), "")
         samples = [_samples(task) if task else None for task in tasks]
-        yield pack({"statement": statement, "samples": samples})
+        return pack({"statement": statement, "samples": samples})
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        yield from pool.map(texts_of, task_list(runs))
 
 
 def pack(value: Any) -> str:

@@ -31,7 +31,7 @@ function line(view, run, points) {
     y: [...values("low"), ...values("high").reverse()],
     mode: "none",
     fill: "toself",
-    fillcolor: `${run.colour}1c`,
+    fillcolor: `${run.colour}16`,
     hoverinfo: "skip",
     showlegend: false,
   };
@@ -42,6 +42,7 @@ function line(view, run, points) {
     mode: "lines+markers",
     line: { color: run.colour, width: 2 },
     marker: { size: 5 },
+    cliponaxis: false,
     hoverinfo: "text",
     text: points.map(
       ([, caption, rate]) =>
@@ -65,20 +66,18 @@ function drawMonths(view) {
   });
   const marked = view.entries.map((entry) => entry.run).filter((run) => run.cutoff);
   const months = distinct(traces.flatMap((trace) => trace.x)).sort().map((day) => day.slice(0, 7));
-  const shapes = [...groupBy(marked, (run) => run.cutoff)].map(([day, runs]) => ({
-    type: "line",
-    x0: day,
-    x1: day,
-    yref: "paper",
-    y0: 0,
-    y1: 1,
-    line: { color: runs.length > 1 ? "#626c7f" : runs[0].colour, width: 1.5, dash: "dash" },
-    label: {
-      text: runs.length > 1 ? `${runs.length} runs` : label(runs[0].name),
-      textposition: "end",
-      yanchor: "top",
-      font: { size: 10 },
-    },
+  const cutoffs = [...groupBy(marked, (run) => run.cutoff)].map(([day, runs]) => ({
+    day,
+    color: runs.length > 1 ? "#626c7f" : runs[0].colour,
+    text: runs.length > 1 ? `${runs.length} runs` : label(runs[0].name),
+  }));
+  const shapes = cutoffs.map(({ day, color }) => ({
+    type: "line", x0: day, x1: day, yref: "paper", y0: 0, y1: 1,
+    line: { color, width: 1.5, dash: "dash" },
+  }));
+  const annotations = cutoffs.map(({ day, color, text }) => ({
+    text, x: day, xanchor: "left", yref: "paper", y: 1, yanchor: "top", textangle: -90,
+    showarrow: false, bgcolor: "#ffffffcc", font: { color, size: 10 },
   }));
   const ticks = months.filter((_, place) => place % Math.ceil(months.length / 7) === 0);
   // A cut-off far outside the problems' dates must not stretch the axis.
@@ -88,6 +87,7 @@ function drawMonths(view) {
   return draw("months", traces, {
     ...legendFor(view),
     shapes,
+    annotations,
     xaxis: { type: "date", range, tickvals: ticks.map((month) => `${month}-15`), ticktext: ticks },
     yaxis: { rangemode: "tozero" },
   });
