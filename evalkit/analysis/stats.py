@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist, fmean, variance
+from statistics import NormalDist, fmean
 
 ALPHA = 0.05
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
@@ -98,8 +98,8 @@ def stratified_difference(strata: Sequence[Stratum]) -> Difference:
     value = pooled = welch = 0.0
     for weight, (first, second) in zip(weights, strata, strict=True):
         value += weight * (fmean(first) - fmean(second))
-        pooled += weight**2 * variance([*first, *second]) * (1 / len(first) + 1 / len(second))
-        welch += weight**2 * sum(variance(side) / len(side) for side in (first, second))
+        pooled += weight**2 * _variance([*first, *second]) * (1 / len(first) + 1 / len(second))
+        welch += weight**2 * sum(_variance(side) / len(side) for side in (first, second))
     imagined = 0.5 / min(sum(map(len, side)) for side in zip(*strata, strict=True)) ** 2
     error = math.sqrt(max(pooled, welch) + imagined)
     return Difference(value, value - Z * error, value + Z * error, _two_sided(value / error))
@@ -116,7 +116,7 @@ def standardised_rates(strata: Sequence[Stratum]) -> tuple[Rate, Rate]:
         weighted = list(zip(weights, cells, strict=True))
         mean = min(1, math.fsum(weight * fmean(cell) for weight, cell in weighted))
         n = 1 / sum(weight**2 / len(cell) for weight, cell in weighted)
-        spread = n * n * sum(weight**2 * variance(cell) / len(cell) for weight, cell in weighted)
+        spread = n * n * sum(weight**2 * _variance(cell) / len(cell) for weight, cell in weighted)
         return _wilson(mean, n * (n * mean * (1 - mean) + 1) / (spread + 1))
 
     return rate([first for first, _ in strata]), rate([second for _, second in strata])
@@ -125,6 +125,12 @@ def standardised_rates(strata: Sequence[Stratum]) -> tuple[Rate, Rate]:
 def _weights(strata: Sequence[Stratum]) -> list[float]:
     weights = [len(first) * len(second) / (len(first) + len(second)) for first, second in strata]
     return [weight / sum(weights) for weight in weights]
+
+
+def _variance(scores: Sequence[float]) -> float:
+    """The standard library's works in exact fractions, which is many times slower."""
+    mean = fmean(scores)
+    return math.fsum((score - mean) ** 2 for score in scores) / (len(scores) - 1)
 
 
 def _wilson(mean: float, n: float) -> Rate:

@@ -49,6 +49,7 @@ async function start() {
   const report = await unpack("figures");
   prepare(report);
   addChips(report);
+  byId("across").closest("section").hidden = report.scenarios.length === 1;
   const runsOff = new Set();
   let scenario = report.scenarios[0];
   let view;
