@@ -329,8 +329,8 @@ def _usage(call, says):
 
 
 def _blocks(say):
-    parts = {"thinking": say.thinking, "text": say.text}
-    return [{"type": kind, kind: text} for kind, text in parts.items() if text]
+    parts = {"thinking": say.thinking or None, "text": say.text}
+    return [{"type": kind, kind: text} for kind, text in parts.items() if text is not None]
 
 
 def _whole(call, says):

@@ -105,12 +105,11 @@ def _find(flags: Flags) -> Path:
         raise InputError("give --eval_all_file FILE, or --model NAME")
     short_name = find_entry(flags["model"], flags.get("model_list")).short_name
     folder = model_folder(flags.get("output_dir", Path("output")), short_name, flags.get("tag"))
-    scenario, cot = (
-        flags.get("scenario", "codegeneration"),
-        "_cot" * ("cot_code_execution" in flags),
-    )
+    scenario = flags.get("scenario", "codegeneration")
+    cot = "_cot" * ("cot_code_execution" in flags)
     name = f"{scenario}_{flags.get('n', '*')}_{flags.get('temperature', '*[0-9]')}{cot}{EVAL_ALL}"
-    found = sorted(folder.glob(name)) or sorted(folder.glob(LCB_PREFIX + name))
+    patterns = (name, LCB_PREFIX + name, f"*_{scenario}_output{EVAL_ALL}")  # the last is `grade`'s
+    found = next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
     if len(found) == 1:
         return found[0]
     there = ", ".join(path.name for path in found or sorted(folder.glob(f"*{EVAL_ALL}")))

@@ -5,6 +5,7 @@ import warnings
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from evalkit.errors import InputError
 from evalkit.judge.runtimes import Run, Runtime, Setup
 from evalkit.judge.suite import Suite
 from evalkit.judge.verdict import Grade, Verdict, clip
@@ -29,6 +30,8 @@ class Grader:
     def __init__(self, setup: Setup, suite: Suite, seconds: float) -> None:
         self._suite = suite
         self._cases = suite.cases.load()
+        if not self._cases:
+            raise InputError("the problem has no tests, so every program would pass")
         self._inputs = [case.input for case in self._cases]
         self._is_right = setup.rules.comparison(suite)
         largest = max(len(case.expected) for case in self._cases)

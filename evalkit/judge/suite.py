@@ -53,6 +53,9 @@ class Cases:
         pass
 
 
+NO_CASES = Cases(())
+
+
 @dataclass(frozen=True)
 class Tolerance:
     """A real number is right if it is within either bound."""

@@ -13,7 +13,7 @@ from evalkit.models.registry import BACKENDS
 from evalkit.models.settings import ModelChoice, ModelSettings
 from evalkit.models.target import Target
 
-__all__ = ["Target", "availability", "open_backend", "resolve"]
+__all__ = ["Target", "availability", "check_ready", "open_backend", "resolve"]
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +59,9 @@ def resolve(settings: ModelSettings) -> Target:
     return target
 
 
-def open_backend(target: Target, ledger: BatchLedger) -> Backend:
-    """Check all that can be checked for free, then connect or load the weights."""
-    registration = BACKENDS[target.backend]
-    if reason := registration.not_installed():
+def check_ready(target: Target) -> None:
+    """Raise InputError for what can be known at once: a missing extra, key or price."""
+    if reason := BACKENDS[target.backend].not_installed():
         raise InputError(f"The {target.backend} back end cannot run, as {reason}.")
     if target.endpoint:
         target.endpoint.key()
@@ -71,7 +70,12 @@ def open_backend(target: Target, ledger: BatchLedger) -> Backend:
                 f"--max_cost needs a price, and none is known for {target.entry.name}. Add one to "
                 "its entry in a --model_list file: price = { input = 1.0, output = 4.0 }."
             )
-    module = importlib.import_module(f"evalkit.models.{registration.module}")
+
+
+def open_backend(target: Target, ledger: BatchLedger) -> Backend:
+    """Connect, or load the weights."""
+    check_ready(target)
+    module = importlib.import_module(f"evalkit.models.{BACKENDS[target.backend].module}")
     backend: Backend = module.open_backend(target, ledger)
     return backend
 

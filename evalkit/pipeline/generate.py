@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.models.backends import open_backend
+from evalkit.models.backends import check_ready, open_backend
 from evalkit.models.prompts import as_dicts, estimate_tokens
 from evalkit.models.protocol import Backend, Failure, Reply, Request
 from evalkit.models.target import Target
@@ -22,6 +22,7 @@ from evalkit.results.journal import Journal
 from evalkit.results.manifest import Manifest
 from evalkit.results.paths import RunFiles, model_folder, run_stem
 from evalkit.scenarios.protocol import Scenario, ScenarioSettings
+from evalkit.scenarios.tasks import gradable
 
 _log = logging.getLogger(__name__)
 
@@ -56,9 +57,8 @@ class RunPlan:
 def run(plan: RunPlan) -> dict[str, Any]:
     """Whatever can be refused is refused before a model is loaded or paid."""
     files, entry = plan.files, plan.target.entry
-    is_new = not (plan.adopts or files.journal.exists() or files.generations.exists())
-    if is_new and plan.target.endpoint:  # a run that is only graded again needs no key
-        plan.target.endpoint.key()
+    if not (plan.adopts or files.journal.exists() or files.generations.exists()):
+        check_ready(plan.target)  # a run that is only graded again needs no key
     scenario, samples = _open(plan)
     tasks = {sample.task.facts.id: sample.task for sample in samples}
     settings = plan.target.identity() | scenario.identity()
@@ -132,7 +132,7 @@ def _open(plan: RunPlan) -> tuple[Scenario, list[Sample]]:
         raise InputError(f"{name} has nothing to start from for any of the selected tasks")
     if left_out := len(admitted) - len(tasks):
         _log.warning("%d selected tasks are left out: %s has nothing to start from", left_out, name)
-    tasks = tasks[: selection.limit]
+    tasks = (gradable(tasks) if plan.evaluate else tasks)[: selection.limit]
     days = sorted(task.facts.day for task in tasks if task.facts.day)
     span = f", {days[0]} to {days[-1]}" if days else ""
     _log.info("%s: %d tasks of %s%s", name, len(tasks), scenario.data.name, span)

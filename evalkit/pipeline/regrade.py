@@ -19,6 +19,7 @@ from evalkit.results.manifest import Manifest, read_manifest
 from evalkit.results.paths import RunFiles
 from evalkit.results.submission import Entry, read_submission
 from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task, Turn
+from evalkit.scenarios.tasks import gradable
 
 _log = logging.getLogger(__name__)
 
@@ -117,4 +118,4 @@ def _covered(plan: GradePlan, scenario: Scenario, entries: dict[str, Entry]) -> 
     tasks = tasks[: selection.limit]
     if ignored := len(entries) - len(tasks):
         _log.warning("%d entries are for problems outside the selection, and not graded", ignored)
-    return tasks
+    return gradable(tasks)

@@ -55,6 +55,7 @@ def rows_of(
                 "pass@1": fmean(grade.passed for grade in grades),
                 "verdict_list": [grade.verdict for grade in grades],
                 "metadata": list(map(to_metadata, grades)),
+                "test_count": max(grade.tests_total for grade in grades),
                 "rules": rules,
             }
     return rows
@@ -95,12 +96,11 @@ def eval_file(tasks: Sequence[GradedTask], traits: Traits) -> list[Any]:
         if k <= fewest
     }
     metrics = {name: scale * fmean(rates.values()) for name, rates in detail.items()}
-    results = {
-        index: [to_test_results(grade, _returns_values(task)) for grade in task.grades]
-        for index, task in enumerate(tasks)
-    }
+    results = dict(enumerate(map(_test_results, tasks)))
     return [metrics | {"detail": detail}, results, [task.row.get("metadata", []) for task in tasks]]
 
 
-def _returns_values(task: GradedTask) -> bool:
-    return bool(task.row.get("starter_code")) or "pred_list" in task.row
+def _test_results(task: GradedTask) -> list[list[bool | int]]:
+    returns_values = bool(task.row.get("starter_code")) or "pred_list" in task.row
+    tests = task.row.get("test_count", 1)
+    return [to_test_results(grade, tests, returns_values) for grade in task.grades]

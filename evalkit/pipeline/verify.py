@@ -16,8 +16,8 @@ def verify(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     with closing(scenario.open_grader()) as grader:
         trials = []
         for task in tasks:
-            if not (answers := scenario.known_answers(task)):
-                unavailable[task.facts.id] = "it has no reference solution"
+            if not (answers := {} if task.obstacle else scenario.known_answers(task)):
+                unavailable[task.facts.id] = task.obstacle or "it has no reference solution"
             for name, (answer, is_right) in answers.items():
                 trials.append((task.facts.id, name, is_right, grader.grade(task, answer)))
         with progress_bar("verifying", len(trials)) as progress:

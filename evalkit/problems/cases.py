@@ -6,7 +6,7 @@ import json
 import pickletools
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from evalkit.problems.rows import Span
 _STRINGS = {"UNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINUNICODE"}
 _FRAMING = {"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "LONG_BINPUT", "STOP"}
 _QUICK_TO_DECODE = 1 << 20  # encoded bytes
+_ENCODED_EMPTY = 64  # more than any encoding of two empty lists takes
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,14 @@ class EncodedCases:
     def size(self) -> int:
         return len(self.public) + len(self.private)
 
+    @property
+    def is_empty(self) -> bool:
+        with suppress(InputError):  # which is for whoever needs the tests to meet
+            return self.size < _ENCODED_EMPTY and not self.load()
+        return False
+
     def load(self) -> Sequence[Case]:
-        cases = [*self._decode("public"), *self._decode("private")]
-        if not cases:
-            raise InputError(f"{self.place}: the problem has no tests")
-        return cases
+        return [*self._decode("public"), *self._decode("private")]
 
     def check(self) -> None:
         """Of large tests only the start is unpacked, which shows a pickle of anything else."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator
 
 from evalkit.errors import InputError
-from evalkit.judge.suite import Case, Cases, CaseSource, Suite
+from evalkit.judge.suite import NO_CASES, Case, Cases, CaseSource, Suite
 from evalkit.problems.cases import EncodedCases, StoredCases, as_encoded
 from evalkit.problems.errata import find_erratum
 from evalkit.problems.fields import Difficulty, Id, Moment, Platform, Prose, Text, from_json
@@ -76,10 +76,11 @@ def read_problem(fields: Any, place: str, span: Span | None = None) -> Problem:
             raise InputError(f'{place}: the field "{name}" must be a string or a list of tests')
     function = tests.metadata.func_name or None
     public, private = as_encoded(tests.public_test_cases), as_encoded(tests.private_test_cases)
-    cases: CaseSource = EncodedCases(public, private, bool(function), place)
-    if span:
-        cases = StoredCases(span, bool(function), cases.digest)
-    return make_problem(description, cases, function)
+    cases = EncodedCases(public, private, bool(function), place)
+    if cases.is_empty:
+        return make_problem(description, NO_CASES, function)
+    stored = StoredCases(span, bool(function), cases.digest) if span else None
+    return make_problem(description, stored or cases, function)
 
 
 def make_problem(description: Description, cases: CaseSource, function: str | None) -> Problem:

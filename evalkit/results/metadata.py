@@ -33,10 +33,10 @@ def to_metadata(grade: Grade) -> str:
     return json.dumps(fields)
 
 
-def to_test_results(grade: Grade, wrong_is_false: bool) -> list[bool | int]:
+def to_test_results(grade: Grade, tests: int, wrong_is_false: bool) -> list[bool | int]:
     """An entry for each test run, as `_eval.json` has them."""
     if grade.passed:
-        return [True] * max(grade.tests_passed, 1)
+        return [True] * max(tests, 1)
     is_false = wrong_is_false and grade.verdict is Verdict.WRONG_ANSWER
     return [*[True] * (grade.failed_test or 0), False if is_false else _CODES[grade.verdict][0]]
 

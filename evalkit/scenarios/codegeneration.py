@@ -9,6 +9,7 @@ from evalkit.errors import InputError
 from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.service import JudgeService
 from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.suite import NO_CASES
 from evalkit.judge.verdict import Grade
 from evalkit.models.protocol import Prompt
 from evalkit.problems.datasets import load_code_problems
@@ -32,7 +33,10 @@ class CodeGeneration:
         dataset = load_code_problems(settings.data)
         self._data_files = dataset.source.files
         self.data = info_of(dataset, settings.data)
-        self.tasks = tasks_of(dataset, self.traits)
+        self.tasks = [
+            replace(task, obstacle="it has no tests") if task.item.suite.cases == NO_CASES else task
+            for task in tasks_of(dataset, self.traits)
+        ]
         if self._language.run:  # starter code is Python
             self.tasks = [task for task in self.tasks if not task.item.suite.function]
         if not self.tasks:

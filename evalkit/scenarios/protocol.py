@@ -23,6 +23,7 @@ class Task(Generic[Item]):
     row: Mapping[str, Any]  # the fields that the result files repeat
     item: Item  # the scenario's own
     variant: str = ""
+    obstacle: str | None = None  # why it cannot be graded, which is no fault of a model's
 
 
 @dataclass(frozen=True)

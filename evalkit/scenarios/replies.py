@@ -7,7 +7,7 @@ from dataclasses import dataclass
 _TAG = r"think|thinking|thought|reasoning|seed:think"
 _OPENS = re.compile(rf"^\s*?(?:<(?:{_TAG})>|\[THINK\])", re.MULTILINE)
 _CLOSES = re.compile(rf"</(?:{_TAG})>|\[/THINK\]")
-_IN_A_STRING = ("'", '"', "`")
+_QUOTES = ("'", '"', "`")
 
 # A fence may open at the end of a sentence, or of a list item's marker.
 _OPENING = re.compile(
@@ -35,7 +35,7 @@ def split_thinking(reply: str) -> tuple[str, str]:
 
 def _is_quoted(reply: str, tag: re.Match[str]) -> bool:
     before, after = reply[tag.start() - 1 : tag.start()], reply[tag.end() : tag.end() + 1]
-    return before in _IN_A_STRING and before == after
+    return before in _QUOTES and before == after and not reply.startswith("``", tag.end())
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
 """From a data set to a scenario's tasks."""
 
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from evalkit.errors import InputError
 from evalkit.problems.datasets import Dataset, Item
 from evalkit.problems.source import DataChoice
 from evalkit.results.ids import facts_of, task_order
 from evalkit.results.manifest import DataInfo
 from evalkit.scenarios.protocol import Task, Traits
+
+_log = logging.getLogger(__name__)
 
 
 def tasks_of(dataset: Dataset[Item], traits: Traits) -> list[Task[Item]]:
@@ -20,3 +27,15 @@ def info_of(dataset: Dataset[Item], choice: DataChoice) -> DataInfo:
         release_version=choice.release_version if source.revision else None,
         hash=dataset.digest,
     )
+
+
+def gradable(tasks: Sequence[Task[Any]]) -> list[Task[Any]]:
+    """Leave out, with a warning, the tasks that cannot be graded."""
+    notes = [
+        f'"{task.facts.id}" cannot be graded: {task.obstacle}' for task in tasks if task.obstacle
+    ]
+    if notes and len(notes) == len(tasks):
+        raise InputError(f"{notes[0]}, and no other selected task can")
+    if notes:
+        _log.warning("%d left out of the score. %s", len(notes), "; ".join(notes[:5]))
+    return [task for task in tasks if not task.obstacle]

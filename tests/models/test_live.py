@@ -54,6 +54,15 @@ def test_a_fault_is_retried_and_never_becomes_a_reply(ask, provider, backend, st
     assert len(provider.calls) >= 2
 
 
+@pytest.mark.parametrize("streams", [True, False])
+def test_an_empty_reply_that_keeps_coming_is_the_models_answer(ask, provider, backend, streams):
+    provider.reply, provider.streams = lambda *_: "", streams
+    assert texts(ask(requests(), backend=backend)) == [""]
+    assert len(provider.calls) == 3
+    provider.fault = lambda call: "null"
+    assert len(failures(ask(requests(), backend=backend, max_retries=3))) == 1
+
+
 def test_a_flaky_server_gives_a_clean_run(ask, provider):
     clean = texts(ask(requests(20, n=3), seed=1))
     provider.fault = flaky(0.3, [fault for fault in FAULTS if fault != "hang"])

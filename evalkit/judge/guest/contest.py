@@ -14,10 +14,10 @@ import weakref
 from collections import deque
 from collections.abc import Callable, KeysView, Sequence, ValuesView
 from json import JSONEncoder
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
-from evalkit.judge.guest import session, warmup
+from evalkit.judge.guest import fast_names, session, warmup
 
 _ATTACHMENT = 3
 _LEETCODE_RECURSION_LIMIT = 550_000
@@ -48,7 +48,8 @@ def _code(source: str | bytes) -> CodeType:
 def _compile() -> NoReturn:
     """Source on standard input, byte code on standard output."""
     try:
-        os.write(1, marshal.dumps(_code(io.FileIO(0).readall())))
+        source = io.FileIO(0).readall()
+        os.write(1, marshal.dumps(fast_names.as_function_body(source, _code(source))))
     except Exception as error:
         os.write(2, session.describe(error).encode(errors="backslashreplace"))
         os._exit(1)
@@ -74,7 +75,7 @@ def _run_script() -> NoReturn:
     vars(sys.modules["__main__"]).update(__file__=session.FILE_NAME, __builtins__=builtins)
     status = 0
     try:
-        exec(code, vars(sys.modules["__main__"]))
+        FunctionType(code, vars(sys.modules["__main__"]))()
     except SystemExit as leaving:
         status = _status(leaving.code)
     except BaseException as error:
@@ -98,6 +99,7 @@ def _shut_down() -> None:
         threading._shutdown()
     atexit._run_exitfuncs()
     _flush()
+    gc.collect()  # CPython's first pass, which orders a file ahead of the buffers beneath it
     main = weakref.ref(sys.modules.pop("__main__"))
     gc.collect()  # closes the files that the program left open
     if survivor := main():

@@ -89,12 +89,13 @@ class AnthropicApi:
                 message = event.get("message", event)
                 delta = event.get("delta") or event.get("content_block") or {}
                 for block in (delta, *(message.get("content") or ())):
-                    text.append(block.get("text") or "")
+                    if block.get("text") is not None:
+                        text.append(block["text"])
                     thinking.append(block.get("thinking") or "")
                 reason = delta.get("stop_reason") or message.get("stop_reason") or reason
                 usage |= {k: v for k, v in (message.get("usage") or {}).items() if v is not None}
 
-            choice = _choice(joined(text), joined(thinking), reason)
+            choice = _choice(joined(text) if text else None, joined(thinking), reason)
             if "output_tokens" not in usage:
                 return Completion([choice], None, None)
             input_tokens = sum(int(usage.get(count, 0)) for count in _INPUT_COUNTS)
@@ -119,10 +120,10 @@ class AnthropicApi:
         self._client.close()
 
 
-def _choice(text: str, thinking: str, reason: str | None) -> Choice | None:
-    if reason not in _FINISHES or (reason == "end_turn" and not text and not thinking):
+def _choice(text: str | None, thinking: str, reason: str | None) -> Choice | None:
+    if reason not in _FINISHES or (reason == "end_turn" and text is None and not thinking):
         return None
-    return Choice(text, thinking, _FINISHES[reason])
+    return Choice(text or "", thinking, _FINISHES[reason])
 
 
 def _line_result(result: Json) -> Json | Fault:

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from evalkit.models.protocol import Reply, Request
 from evalkit.models.remote.account import Account
 from evalkit.models.remote.api import Choice, Completion, Json
-from evalkit.models.remote.faults import Fault, Rejected
+from evalkit.models.remote.faults import Fault, Rejected, Transient
 from evalkit.models.remote.retries import Abandoned, pause
 from evalkit.models.remote.streams import events
+
+# An empty reply may be a provider's hiccup. One that keeps coming is the model's answer.
+_EMPTY_REPLIES_DOUBTED = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Exchange:
         self._request = request
         self._signals = signals
         self._input_tokens = self._output_tokens = 0  # of all attempts: a null reply is billed too
+        self._doubts = min(_EMPTY_REPLIES_DOUBTED, account.target.settings.transport.max_retries)
 
     def replies(self) -> list[Reply]:
         """Replies for the first samples of the request: at least one, perhaps not all."""
@@ -43,6 +47,10 @@ class Exchange:
                     continue
                 raise
             choices = completion.usable()
+            is_chat = not isinstance(self._request.prompt, str)
+            if is_chat and self._doubts and set(choices) == {Choice("", "", "stop")}:
+                self._doubts -= 1
+                raise Transient("the reply was empty")
             if "n" in draft.body and len(completion.choices) == 1:
                 terms.stop_sharing()
             return choices

@@ -86,8 +86,7 @@ class OpenAIApi:
                 for position, choice in enumerate(event.get("choices") or ()):
                     whole = "message" in choice  # some servers number every whole choice 0
                     pieces[position if whole else choice.get("index", position)].add(choice)
-            may_be_empty = not self._chat or bool(self._sampling.stop)
-            choices = [pieces[index].choice(done, may_be_empty) for index in sorted(pieces)]
+            choices = [pieces[index].choice(done) for index in sorted(pieces)]
             # llama.cpp reports on each choice apart. Elsewhere the last report covers them all.
             return Completion(
                 choices, *_tokens(usages if len(usages) == len(choices) else usages[-1:])
@@ -146,10 +145,11 @@ class _Pieces:
             for item in content:
                 self.text.append(item.get("text", ""))
                 self.thinking.extend(thought["text"] for thought in item.get("thinking", ()))
-        elif content is not None:
+        elif content or (content == "" and "role" not in choice.get("delta", ())):
+            # A stream opens with a role and an empty text even when the reply is null.
             self.text.append(content)
 
-    def choice(self, done: bool, may_be_empty: bool) -> Choice | None:
+    def choice(self, done: bool) -> Choice | None:
         text, thinking = joined(self.text), joined(self.thinking)
         if self.finish in _BROKEN_OFF or not (self.finish or done):
             return None
@@ -157,7 +157,7 @@ class _Pieces:
             return Choice(text or joined(self.refusal), thinking, "refusal")
         if self.finish in _CUT:
             return Choice(text, thinking, "length")
-        if text or (self.finish and (thinking or (may_be_empty and self.text))):
+        if text or (self.finish and (thinking or self.text)):
             return Choice(text, thinking, "stop")
         return None
 

@@ -1,0 +1,78 @@
+import pytest
+
+from evalkit import InputError, Judge, Problem
+from evalkit.folders import TASKS
+from tests.needs import need_program
+from tests.rows import ADD, row
+
+CPP = '#include <cstdio>\n#include <vector>\n%s\nint main() { long a, b; scanf("%%ld %%ld", &a, &b); %s }'  # noqa: E501
+JAVA = """import java.util.*;
+public class Main {
+    static long deep(int n) { return n == 0 ? 0 : deep(n - 1); }
+    public static void main(String[] x) throws Exception {
+        Scanner in = new Scanner(System.in); long a = in.nextLong(), b = in.nextLong(); %s
+    }
+}"""
+REFERENCE = next(TASKS.glob("starter/*/solution.py"))
+DEEP = "long deep(int n) { volatile char pad[64] = {}; return n ? deep(n - 1) + pad[0] : 0; }"
+
+PROGRAMS = {
+    "cpp": [
+        (CPP % (DEEP, 'printf("%ld", a + b + deep(1000000));'), "accepted"),
+        (CPP % ("", 'printf("%ld", a - b);'), "wrong_answer"),
+        (CPP % ("", 'printf("%ld", a + b); return 1;'), "runtime_error"),
+        (CPP % ("", "for (volatile int i = 0;; i = 0);"), "time_limit"),
+        (CPP % ("", "std::vector<char> v(1e9, a); return v[b];"), "memory_limit"),
+        (CPP % ("", "std::vector<char> v(1e13, a); return v[b];"), "memory_limit"),
+        (CPP % ("", 'for (;;) printf("%100000d", 1);'), "output_limit"),
+        (CPP % ("", "oops"), "compile_error"),
+    ],
+    "java": [
+        (JAVA % "System.out.println(a + b + deep(200000));", "accepted"),
+        (JAVA % "throw new Error();", "runtime_error"),
+        (JAVA % "Thread.sleep(100000);", "time_limit"),
+        (JAVA % "System.out.println(new long[1 << 29].length);", "memory_limit"),
+        (JAVA % "oops", "compile_error"),
+    ],
+}
+
+
+@pytest.mark.parametrize("sandbox", ["landlock", "namespaces"])
+@pytest.mark.parametrize(("language", "tool"), [("cpp", "g++"), ("java", "javac")])
+def test_compiled_languages(language, tool, sandbox, need_sandbox):
+    need_program(tool)
+    need_sandbox(sandbox)
+    with Judge(language=language, sandbox=sandbox, timeout=2, memory_limit=300) as judge:
+        grades = judge.grade_batch((row(), program) for program, _ in PROGRAMS[language])
+        with pytest.raises(InputError, match="Python only"):
+            judge.grade(Problem.from_tests([("1", "1")], function="f"), "int main() {}")
+    assert [grade.verdict for grade in grades] == [verdict for _, verdict in PROGRAMS[language]]
+    assert "oops" in grades[-1].error
+    assert "evalkit-" not in grades[-1].error
+
+
+def test_the_compiler_is_confined_too(tmp_path):
+    need_program("g++")
+    (tmp_path / "private.h").write_text("int main() {}")
+    with Judge(language="cpp", workers=1) as judge:
+        assert judge.grade(row(), f'#include "{tmp_path}/private.h"').verdict == "compile_error"
+
+
+@pytest.mark.parametrize("rules", ["judge", "lcb"])
+def test_pypy(rules):
+    check = "import sys, sortedcontainers\nassert sys.implementation.name == 'pypy'\n"
+    method = check + "class Solution:\n    def f(self, x): return [gcd(x, 6)]"
+    with Judge(python=need_program("pypy3"), rules=rules, workers=1) as judge:
+        assert judge.grade(row(), check + ADD).passed
+        assert judge.grade(Problem.from_tests([("4", "[2]")], function="f"), method).passed
+        assert judge.grade(row(), f"open({str(REFERENCE)!r})").verdict == "runtime_error"
+
+
+def test_a_missing_toolchain_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "/nonexistent")
+    with pytest.raises(InputError, match=r"needs `javac` on PATH: apt-get install"):
+        Judge(language="java")
+    with pytest.raises(InputError, match=r"--python.*pypy9"):
+        Judge(python="pypy9")
+    with pytest.raises(InputError, match="does not behave like Python"):
+        Judge(python="/bin/true")

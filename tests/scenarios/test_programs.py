@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalkit import Judge
+from evalkit.judge.languages import CPP, PYTHON
+from evalkit.scenarios.programs import extract_as_lcb, extract_program
+from evalkit.scenarios.replies import split_thinking
+from tests.needs import need_data
+from tests.rows import ADD, SUBTRACT, fenced, read_json, row
+
+METHOD = "class Solution:\n    def f(self, x):\n        return x"
+QUOTING = f'MARKS = "```", "</think>"\n{ADD}'
+INDENTED = "\n".join("   " + line for line in fenced(ADD).split("\n"))
+
+
+def extract(reply, function=None, language=PYTHON, style="chat"):
+    return extract_program(reply, language, function, style)
+
+
+@pytest.mark.parametrize(
+    ("reply", "program"),
+    [
+        (f"{fenced(SUBTRACT)}\nBetter:\n{fenced(ADD)}", ADD),
+        (f"{fenced(ADD)}\nOn reflection:\n{fenced(SUBTRACT)}", SUBTRACT),
+        (f"{fenced(ADD)}\n{fenced('1 2', '')}\n{fenced('3', 'text')}", ADD),
+        (f"{fenced(ADD)}\nRun it:\n{fenced('python a.py < input.txt', 'bash')}", ADD),
+        (f"{fenced(ADD)}\nIt gives\n{fenced('3')}", ADD),
+        (f"{fenced(ADD)}\n{fenced('Sample input: 1 2', '')}", ADD),
+        (f"{fenced(SUBTRACT)}\nBetter:\n{fenced(ADD, '')}", ADD),
+        (f"{fenced(ADD)}\nOr rather:\n```python\nimport ma", "import ma"),
+        (f"{fenced(ADD)}\nOr rather:\n{fenced('a = input(')}", "a = input("),
+        (f"<think>{fenced(SUBTRACT)}</think>{fenced(ADD)}", ADD),
+        (f"{fenced(ADD)}\n</think>\nI give up.", ""),
+        (f"<think>\n{fenced(ADD)}\nbut wait", ""),
+        (f"<think>\n{fenced(ADD)}\n</think>", ""),
+        (f"[THINK]```python\nunclosed[/THINK]\n{fenced(ADD)}", ADD),
+        (f"<think>Easy.</think>\n{ADD}", ADD),
+        (f"```python\n{ADD}\n", ADD),
+        (f"```python\n{ADD}```", ADD),
+        (f"{ADD}\n```", ADD),
+        (f"Here it is: {fenced(ADD)} Done.", ADD),
+        (f"Use ```x``` inline.\n{fenced(ADD, 'Python3')}", ADD),
+        (f"1. Print:\n{INDENTED}", ADD),
+        (f"~~~py\n{ADD}\n~~~", ADD),
+        (fenced(ADD).replace("\n", "\r\n"), ADD),
+        (fenced(QUOTING), QUOTING),
+        (f"````python\n'''\n```\n'''\n{ADD}\n````", f"'''\n```\n'''\n{ADD}"),
+        (fenced("print(3)"), "print(3)"),
+        (ADD, ADD),
+        ("I cannot (yet) solve this.", ""),
+        ("Sorry", ""),
+        (fenced("3", "text"), ""),
+        ("", ""),
+    ],
+    ids=lambda _: "",
+)
+def test_the_last_program_is_the_answer(reply, program):
+    assert extract(reply) == program
+
+
+def test_a_usage_example_is_not_the_function():
+    assert extract(f"{fenced(METHOD)}\n{fenced('print(Solution().f(input()))')}", "f") == METHOD
+
+
+def test_the_language_asked_for_is_taken():
+    cpp = "int main() {}"
+    assert extract(f"{fenced(cpp, 'c++')}\n{fenced(ADD)}", language=CPP) == cpp
+    assert extract(f"{fenced(ADD)}\n{fenced(cpp, 'cpp')}") == ADD
+    assert extract(cpp, language=CPP) == cpp
+
+
+def test_a_base_models_reply_is_a_program_even_if_broken():
+    assert extract("print(1\n\n", style="base") == "print(1"
+
+
+def test_thinking_is_kept_apart():
+    assert split_thinking("<think>\nHm.\n</think>\n\nSo.") == ("Hm.", "So.")
+    assert split_thinking("<think>Hm") == ("Hm", "")
+    assert split_thinking("  So, a <think> tag.") == ("", "  So, a <think> tag.")
+
+
+pieces = st.sampled_from(
+    ["```", "python", "\n", "<think>", "</think>", "~~~", " ", "\0", "x(", ADD]
+)
+prose = st.text(st.characters(exclude_characters="`~<["))
+
+
+@given(st.lists(pieces).map("".join))
+def test_whatever_the_reply_every_line_extracted_was_in_it(reply):
+    assert all(line.strip() in reply for line in extract(reply).split("\n"))
+
+
+@given(prose, prose, st.lists(pieces).map("".join))
+def test_prose_and_thinking_do_not_change_the_program(before, after, thinking):
+    assert extract(f"<think>{thinking}\n</think>\n{before}\n{fenced(ADD)}\n{after}") == ADD
+
+
+def test_the_reference_replies():
+    cases = list(map(json.loads, need_data("cases/replies.jsonl").read_text().splitlines()))
+    with Judge(workers=1) as judge:
+        passed = [judge.grade(row(), judge.extract(row(), c["reply"])).passed for c in cases]
+    assert passed == [case["expected"] for case in cases]
+
+
+def test_lcb_extraction_repeats_a_real_run():
+    rows = read_json(need_data("lcb/results/Qwen2.5-Ins-7B/Scenario.codegeneration_1_0.2.json"))
+    ours = [extract_as_lcb(each["output_list"][0], PYTHON, None, "chat") for each in rows]
+    assert ours == [each["code_list"][0] for each in rows]
