@@ -12,7 +12,7 @@ from evalkit.judge.verdict import Grade, Verdict, clip
 from evalkit.sandbox.policy import Limits
 
 # Parsing costs about as much as grading a quick program, so only slow ones are looked up.
-_WORTH_REMEMBERING = 0.04
+_WORTH_REMEMBERING = 0.1
 
 
 @dataclass(frozen=True)

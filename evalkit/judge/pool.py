@@ -1,5 +1,6 @@
 """The worker processes, and what is done when one of them fails."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -33,8 +34,9 @@ _STOPPED_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
 class Worker:
     """The pool's handle on one worker process, which starts when it is first needed."""
 
-    def __init__(self, setup: Setup, seconds: float) -> None:
+    def __init__(self, setup: Setup, seconds: float, core: int | None) -> None:
         self._setup = setup
+        self._core = core
         self._seconds = seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._decoded = ""
@@ -60,6 +62,9 @@ class Worker:
                 pass_fds=[far.fileno()],
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
+        if self._core is not None:
+            with suppress(OSError):
+                os.sched_setaffinity(self._process.pid, [self._core])
         self._connection = Connection(near.detach())
         self._decoded = ""
         with suppress(ConnectionError):  # the first order will find it dead
@@ -112,7 +117,7 @@ class Pool:
     def __init__(self, setup: Setup, seconds: float, size: int) -> None:
         self._setup = setup
         self._backlog = Backlog()
-        self._workers = [Worker(setup, seconds) for _ in range(size)]
+        self._workers = [Worker(setup, seconds, core) for core in _cores(size)]
         self._threads: list[threading.Thread] = []
         self._memory_kills = _memory_kills()
         try:
@@ -187,6 +192,15 @@ class Pool:
                 thread.join()
         for worker in self._workers:
             worker.stop()
+
+
+def _cores(workers: int) -> list[int | None]:
+    """A worker and its program take turns, which on one core costs a tenth of waking another.
+
+    With cores to spare nothing is pinned, since two runs would choose the same ones.
+    """
+    cores = sorted(os.sched_getaffinity(0))
+    return [cores[n % len(cores)] if workers >= len(cores) else None for n in range(workers)]
 
 
 def _again(job: Job, fault: str, alone: bool) -> Job:
