@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from evalkit.errors import InputError
 from evalkit.judge.runtimes import Run, Runtime, Setup
-from evalkit.judge.suite import Suite
+from evalkit.judge.suite import Case, Suite
 from evalkit.judge.verdict import Grade, Verdict, clip
-from evalkit.sandbox.policy import Limits
+from evalkit.sandbox.policy import MB, Limits
 
 # Parsing costs about as much as grading a quick program, so only slow ones are looked up.
 _WORTH_REMEMBERING = 0.1
@@ -58,7 +58,7 @@ class Grader:
                 times.append(run.seconds)
                 if run.exit:
                     exits.append(run.exit)
-                if not run.failure and self._is_right(self._cases[index], run.output):
+                if not run.failure and self._accepts(self._cases[index], run.output):
                     passed += 1
                     continue
                 if grade.passed:
@@ -74,6 +74,11 @@ class Grader:
         )
         starved = any(ended.breach == "wall" for ended in exits)
         return Attempt(grade, starved, killed=any(ended.was_killed for ended in exits))
+
+    def _accepts(self, case: Case, output: bytes) -> bool:
+        """A value far longer than the expected one is not parsed: it could fill our memory."""
+        is_absurd = self._suite.function and len(output) > MB + 32 * len(case.expected)
+        return not is_absurd and self._is_right(case, output)
 
     def _failure(self, index: int, run: Run) -> Grade:
         if run.failure is Verdict.COMPILE_ERROR:

@@ -97,15 +97,16 @@ class Worker:
 
     def interrupt(self) -> None:
         """Have the process clean up and exit. Safe from any thread."""
-        if (process := self._process) and process.stdin:
-            process.stdin.close()
+        if process := self._process:
+            process.terminate()  # hanging up would not do: a fork of ours may hold the line open
 
     def stop(self) -> int:
         if not self._process:
             return 0
         self.interrupt()
         self._connection.close()
-        status = self._process.wait()
+        self._process.communicate()
+        status = self._process.returncode
         scratch.remove(self._folder)
         self._process, self._decoded = None, ""
         return status

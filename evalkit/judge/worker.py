@@ -68,6 +68,6 @@ def main() -> None:
 
 
 def _stop_with_parent() -> None:
-    """Standard input closes when the pool does, or when its process dies in any way."""
+    """Standard input closes when the pool's process dies, in whatever way."""
     os.read(0, 1)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator
 
+from evalkit import jsonfile
 from evalkit.errors import InputError
 from evalkit.judge.suite import NO_CASES, Case, Cases, CaseSource, Suite
 from evalkit.problems.cases import EncodedCases, StoredCases, as_encoded
@@ -65,6 +66,9 @@ class Problem:
         cases = Cases(tuple(Case(given.encode(), expected.encode()) for given, expected in tests))
         if not cases.cases:
             raise InputError("a problem needs at least one test")
+        for number, case in enumerate(cases.cases if function else ()):
+            for text in (*filter(bytes.strip, case.input.split(b"\n")), case.expected):
+                jsonfile.parse(text, f"test {number}")
         return cls(cases.digest, statement, "", Suite(cases, function, find_tolerance(statement)))
 
 

@@ -63,6 +63,7 @@ class ForkServer:
         (self._home / "root").mkdir()
         settings = self._home / "settings.json"
         settings.write_text(json.dumps(self._settings(confinement, view, entry)))
+        self._executes = not entry
         self._gate: Gate | None = None
         self._control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with far, MemoryFile() as complaints:
@@ -130,8 +131,9 @@ class ForkServer:
             "argv": argv,
             "output": limits.output,
             "stack": min(limits.memory, _MAX_STACK),
-            # Only a backstop for the meter: it counts thread stacks and heaps never touched.
-            "data": limits.memory + 8 * _MAX_STACK,
+            # Only a backstop for the meter, since it counts stacks that are never touched. A program
+            # that is executed gives each of its threads a stack as large as its first.
+            "data": limits.memory + _MAX_STACK * (limits.tasks if self._executes else 8),
         }
         if self._gate:
             self._gate.admit(limits.tasks)

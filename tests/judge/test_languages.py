@@ -5,7 +5,7 @@ from evalkit.folders import TASKS
 from tests.needs import need_program
 from tests.rows import ADD, row
 
-CPP = '#include <cstdio>\n#include <vector>\n%s\nint main() { long a, b; scanf("%%ld %%ld", &a, &b); %s }'  # noqa: E501
+CPP = '#include <cstdio>\n#include <thread>\n#include <vector>\n%s\nint main() { long a, b; scanf("%%ld %%ld", &a, &b); %s }'  # noqa: E501
 JAVA = """import java.util.*;
 public class Main {
     static long deep(int n) { return n == 0 ? 0 : deep(n - 1); }
@@ -16,9 +16,13 @@ public class Main {
 REFERENCE = next(TASKS.glob("starter/*/solution.py"))
 DEEP = "long deep(int n) { volatile char pad[64] = {}; return n ? deep(n - 1) + pad[0] : 0; }"
 
+CPP_THREADS = "std::vector<std::jthread> all; while (all.size() < 50) all.emplace_back([] {});"
+JAVA_THREADS = "for (int i = 0; i < 50; i++) new Timer(true);"
+
 PROGRAMS = {
     "cpp": [
         (CPP % (DEEP, 'printf("%ld", a + b + deep(1000000));'), "accepted"),
+        (CPP % ("", CPP_THREADS + 'printf("%ld", a + b);'), "accepted"),
         (CPP % ("", 'printf("%ld", a - b);'), "wrong_answer"),
         (CPP % ("", 'printf("%ld", a + b); return 1;'), "runtime_error"),
         (CPP % ("", "for (volatile int i = 0;; i = 0);"), "time_limit"),
@@ -29,6 +33,7 @@ PROGRAMS = {
     ],
     "java": [
         (JAVA % "System.out.println(a + b + deep(200000));", "accepted"),
+        (JAVA % (JAVA_THREADS + "System.out.println(a + b);"), "accepted"),
         (JAVA % "throw new Error();", "runtime_error"),
         (JAVA % "Thread.sleep(100000);", "time_limit"),
         (JAVA % "System.out.println(new long[1 << 29].length);", "memory_limit"),

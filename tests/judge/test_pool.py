@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -237,6 +238,30 @@ def test_a_closed_judge_says_so():
         for call in (pending.result, lambda: judge.grade(SUM, ADD)):
             with pytest.raises(JudgeError, match="closed"):
                 call()
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_a_fork_of_the_owner_is_refused_and_does_not_hold_up_closing():
+    def loader(results, done):
+        with pytest.raises(JudgeError, match="belongs to the process that made it"):
+            judge.grade(SUM, ADD)
+        results.put("refused")
+        done.wait()
+
+    forking = multiprocessing.get_context("fork")
+    results, done = forking.Queue(), forking.Event()
+    with Judge(workers=1) as judge:
+        child = forking.Process(target=loader, args=(results, done), daemon=True)
+        child.start()
+        assert results.get(timeout=60) == "refused"
+        assert judge.grade(SUM, ADD).passed
+    done.set()
+    child.join()
+
+
+def test_tests_that_are_not_json_are_refused_at_once():
+    with pytest.raises(InputError, match=r"test 1.*not valid JSON"):
+        Problem.from_tests([("1", "true"), ("2", "True")], function="f")
 
 
 def test_the_public_names():

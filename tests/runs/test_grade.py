@@ -129,3 +129,8 @@ def test_a_problem_with_no_tests_is_left_out_and_never_passed(folder):
     assert '"9" cannot be graded: it has no tests' in evalkit(*GRADE).err
     assert verdicts(folder) == {"10": [True, False]}
     assert "no other selected task can" in refusal(*GRADE, "--question_ids", 9)
+
+
+def test_half_an_emoji_in_a_reply_loses_nothing(folder):
+    write(folder, [{"question_id": 9, "output_list": ["\ud83d\n" + fenced(ADD + "  # \ud83d")]}])
+    assert evalkit(*GRADE).json["pass@1"] == 1
