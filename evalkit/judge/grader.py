@@ -1,11 +1,14 @@
 """Grades one program at a time, inside a worker."""
 
 import ast
+import marshal
 import warnings
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from evalkit.errors import InputError
+from evalkit.jsonfile import parsing
 from evalkit.judge.runtimes import Run, Runtime, Setup
 from evalkit.judge.suite import Case, Suite
 from evalkit.judge.verdict import Grade, Verdict, clip
@@ -32,7 +35,7 @@ class Grader:
         self._cases = suite.cases.load()
         if not self._cases:
             raise InputError("the problem has no tests, so every program would pass")
-        self._inputs = [case.input for case in self._cases]
+        self._marshalled: list[bytes] = []
         self._is_right = setup.rules.comparison(suite)
         largest = max(len(case.expected) for case in self._cases)
         self._limits = Limits(seconds, setup.memory, max(Limits.output, 2 * largest))
@@ -52,7 +55,7 @@ class Grader:
     def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt:
         grade = Grade(verdict=Verdict.ACCEPTED)
         passed, times, exits = 0, [], []
-        runs = runtime.runs(program, self._suite.function, self._inputs, self._limits)
+        runs = runtime.runs(program, self._suite.function, self._inputs(), self._limits)
         with closing(runs):
             for index, run in enumerate(runs):
                 times.append(run.seconds)
@@ -74,6 +77,14 @@ class Grader:
         )
         starved = any(ended.breach == "wall" for ended in exits)
         return Attempt(grade, starved, killed=any(ended.was_killed for ended in exits))
+
+    def _inputs(self) -> Iterator[bytes]:
+        """A function's arguments are parsed once, and only as far as some program gets."""
+        for index, case in enumerate(self._cases):
+            if self._suite.function and index == len(self._marshalled):
+                with parsing(f"test {index}", one_line=True):
+                    self._marshalled.append(marshal.dumps(case.arguments(), 2))
+            yield self._marshalled[index] if self._suite.function else case.input
 
     def _accepts(self, case: Case, output: bytes) -> bool:
         """A value far longer than the expected one is not parsed: it could fill our memory."""

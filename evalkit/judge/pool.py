@@ -62,13 +62,16 @@ class Worker:
                 pass_fds=[far.fileno()],
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
-        if self._core is not None:
-            with suppress(OSError):
-                os.sched_setaffinity(self._process.pid, [self._core])
+        self.pin(self._process.pid)
         self._connection = Connection(near.detach())
         self._decoded = ""
         with suppress(ConnectionError):  # the first order will find it dead
             self._connection.send(self._setup)
+
+    def pin(self, task: int) -> None:
+        if self._core is not None:
+            with suppress(OSError):
+                os.sched_setaffinity(task, [self._core])
 
     def attempt(self, job: Job) -> Attempt:
         suite = job.suite
@@ -136,6 +139,7 @@ class Pool:
         self._backlog.put(job)
 
     def _drive(self, worker: Worker) -> None:
+        worker.pin(threading.get_native_id())
         job = None
         while job := self._backlog.take(job):
             with suppress(InvalidStateError):  # cancelled meanwhile

@@ -3,8 +3,8 @@
 import os
 import signal
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -55,7 +55,7 @@ class Setup:
 
 class Runtime(Protocol):
     def runs(
-        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+        self, program: str, function: str | None, inputs: Iterator[bytes], limits: Limits
     ) -> Generator[Run, None, None]:
         """Run each test as it is asked for. A program that does not compile has one run."""
 
@@ -75,7 +75,7 @@ class CompiledRuntime:
         self._server = ForkServer(setup.confinement, view, parent=folder)
 
     def runs(
-        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+        self, program: str, function: str | None, inputs: Iterator[bytes], limits: Limits
     ) -> Generator[Run, None, None]:
         language = self._setup.language
         scratch.clear(self._folder)
@@ -112,14 +112,13 @@ class PythonRuntime:
             (self._libraries / name).symlink_to(target.resolve())
 
     def runs(
-        self, program: str, function: str | None, inputs: Sequence[bytes], limits: Limits
+        self, program: str, function: str | None, inputs: Iterator[bytes], limits: Limits
     ) -> Generator[Run, None, None]:
         server, source = self._server_for(program), _encode(program)
         if function or not self._setup.rules.process_per_test:
             argv = ["function", function] if function else ["script"]
-            pending = list(reversed(inputs))
-            while pending:  # a failure ends the process; further tests get a new one
-                yield from _session(server, argv, source, pending, limits)
+            for first in inputs:  # a failure ends the process; further tests get a new one
+                yield from _session(server, argv, source, chain([first], inputs), limits)
             return
         built = server.run(["compile"], _BUILD_LIMITS, source)
         if not built.exit.succeeded:
@@ -155,22 +154,21 @@ class PythonRuntime:
 
 
 def _session(
-    server: ForkServer, argv: list[str], source: bytes, pending: list[bytes], limits: Limits
+    server: ForkServer, argv: list[str], source: bytes, inputs: Iterator[bytes], limits: Limits
 ) -> Iterator[Run]:
-    """Answer tests from the end of `pending`, one at a time, until one fails."""
-    with ExitStack() as stack:
-        channel = stack.enter_context(Channel(limits.output))
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        with channel.far, open(nowhere, "rb", buffering=0):
-            process = server.spawn(argv, [nowhere] * 3 + [channel.far.fileno()], limits)
-        stack.enter_context(process)
-        run = _ask(channel, process, source)
-        if run.failure:
-            pending.pop()
-            yield run
-        while pending and not run.failure:
-            run = _ask(channel, process, pending.pop())
-            yield run
+    """One process answers tests, one at a time, until it fails."""
+    with Channel(limits.output) as channel:
+        with channel.far, open(os.devnull, "r+b", buffering=0) as nowhere:
+            process = server.spawn(argv, [nowhere.fileno()] * 3 + [channel.far.fileno()], limits)
+        with process:
+            loaded = _ask(channel, process, source)
+            try:
+                for given in inputs:
+                    yield (run := loaded if loaded.failure else _ask(channel, process, given))
+                    if run.failure:
+                        break
+            finally:
+                channel.hang_up()
 
 
 def _ask(channel: Channel, process: Process, question: bytes) -> Run:

@@ -1,10 +1,11 @@
 """Tests, and how their answers are to be compared."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 
 class Case(NamedTuple):
@@ -12,6 +13,9 @@ class Case(NamedTuple):
 
     input: bytes
     expected: bytes
+
+    def arguments(self) -> list[Any]:
+        return [json.loads(line) for line in self.input.split(b"\n") if line.strip()]
 
 
 class CaseSource(Protocol):

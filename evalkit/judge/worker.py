@@ -38,6 +38,7 @@ def main() -> None:
     connection, folder = Connection(int(sys.argv[2])), Path(sys.argv[3])
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     threading.Thread(target=_stop_with_parent, daemon=True).start()
+    sys.set_int_max_str_digits(50_000)  # as many as a test or an answer may have
     runtime = grader = None
     try:
         setup: Setup = connection.recv()

@@ -12,8 +12,7 @@ from functools import cached_property
 from typing import Any
 
 from evalkit.errors import InputError
-from evalkit.jsonfile import MAX_BYTES
-from evalkit.judge.guest.session import arguments
+from evalkit.jsonfile import MAX_BYTES, parsing
 from evalkit.judge.suite import Case, digest_of
 from evalkit.problems.rows import Span
 
@@ -50,7 +49,8 @@ class EncodedCases:
     def check(self) -> None:
         """Of large tests only the start is unpacked, which shows a pickle of anything else."""
         if self.size <= _QUICK_TO_DECODE:
-            self.load()
+            cases = self.load()
+            require_json(cases if self.functional else (), self.place)
         elif not self.private.lstrip().startswith("["):
             with self._explained("private"):
                 head = zlib.decompressobj().decompress(base64.b64decode(self.private[:4096]), 4096)
@@ -75,12 +75,7 @@ class EncodedCases:
         if test.get("testtype", kind) != kind:
             has = "has" if self.functional else "lacks"
             raise ValueError(f"a test is {test['testtype']!r}, but the metadata {has} a func_name")
-        case = Case(test["input"].encode(), test["output"].encode())
-        if self.functional:
-            json.loads(case.expected)
-            if self.size <= _QUICK_TO_DECODE // 16:
-                arguments(case.input)
-        return case
+        return Case(test["input"].encode(), test["output"].encode())
 
     @contextmanager
     def _explained(self, which: str) -> Iterator[None]:
@@ -88,6 +83,13 @@ class EncodedCases:
             yield
         except (ValueError, binascii.Error, zlib.error, RecursionError) as error:
             raise InputError(f"{self.place}: cannot read {which}_test_cases: {error}") from None
+
+
+def require_json(cases: Sequence[Case], place: str) -> None:
+    for number, case in enumerate(cases):
+        with parsing(f"{place}, test {number}", one_line=True):
+            case.arguments()
+            json.loads(case.expected)
 
 
 def as_encoded(tests: str | list[Any]) -> str:

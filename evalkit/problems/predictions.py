@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from evalkit.errors import InputError
 from evalkit.folders import TASKS
-from evalkit.judge.guest.session import arguments
+from evalkit.judge.suite import Case
 from evalkit.problems.fields import Difficulty, Id, Moment, Platform, Prose, Text, from_json
 from evalkit.problems.rows import validate
 from evalkit.problems.starter import starter_problems
@@ -64,7 +64,8 @@ class _ExecutionRow(BaseModel):
 def read_output_task(fields: Any, place: str) -> Prediction:
     row = validate(_OutputRow, fields, place)
     try:
-        values, expected = arguments(row.test[0].input.encode()), json.loads(row.test[0].output)
+        case = Case(row.test[0].input.encode(), row.test[0].output.encode())
+        values, expected = case.arguments(), json.loads(case.expected)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{place}: the test's input or output is not JSON: {error}") from None
     names = _parameters(row.starter_code, row.function_name)

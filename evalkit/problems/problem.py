@@ -6,10 +6,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator
 
-from evalkit import jsonfile
 from evalkit.errors import InputError
 from evalkit.judge.suite import NO_CASES, Case, Cases, CaseSource, Suite
-from evalkit.problems.cases import EncodedCases, StoredCases, as_encoded
+from evalkit.problems.cases import EncodedCases, StoredCases, as_encoded, require_json
 from evalkit.problems.errata import find_erratum
 from evalkit.problems.fields import Difficulty, Id, Moment, Platform, Prose, Text, from_json
 from evalkit.problems.rows import Span, validate
@@ -66,9 +65,7 @@ class Problem:
         cases = Cases(tuple(Case(given.encode(), expected.encode()) for given, expected in tests))
         if not cases.cases:
             raise InputError("a problem needs at least one test")
-        for number, case in enumerate(cases.cases if function else ()):
-            for text in (*filter(bytes.strip, case.input.split(b"\n")), case.expected):
-                jsonfile.parse(text, f"test {number}")
+        require_json(cases.cases if function else (), "the problem")
         return cls(cases.digest, statement, "", Suite(cases, function, find_tolerance(statement)))
 
 

@@ -26,6 +26,9 @@ class Channel:
             pass
         return None
 
+    def hang_up(self) -> None:
+        self._near.close()
+
     def _send(self, process: Process, data: bytes) -> bool:
         rest = memoryview(data)
         while rest:
@@ -61,5 +64,5 @@ class Channel:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._near.close()
+        self.hang_up()
         self.far.close()

@@ -1,6 +1,7 @@
 """One confined process tree, watched from its start to its end."""
 
-import json
+import marshal
+import os
 import select
 import signal
 import socket
@@ -49,7 +50,7 @@ def receive(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
         data = b""
     if not data:
         raise ServerDiedError("the fork server died")
-    message = json.loads(data)
+    message = marshal.loads(data)
     if "error" in message:
         raise SandboxError(message["error"])
     return message, descriptors
@@ -98,10 +99,10 @@ class Process:
                 self._gate.admit(0)
             procfs.kill_descendants(self._server)
 
-    def _step(self) -> list[int]:
+    def _step(self) -> dict[int, int]:
         """Handle what happens within one tick, and return the descriptors that are ready."""
         timeout = 0.002 if self._dying else max(0, self.meter.until_tick)
-        ready = [descriptor for descriptor, _ in self._events.poll(timeout * 1000)]
+        ready = dict(self._events.poll(timeout * 1000))
         if self._control.fileno() in ready:
             self._take_report()
         elif self._gate and self._gate.listener in ready:
@@ -121,7 +122,10 @@ class Process:
             return
         breach = self.meter.settle(report["cpu"], report["memory"])
         self._exit = Exit(
-            report["status"], self._breach or breach, self.meter.seconds, self.meter.memory
+            os.waitstatus_to_exitcode(report["status"]),
+            self._breach or breach,
+            self.meter.seconds,
+            self.meter.memory,
         )
 
     def __enter__(self) -> Self:
@@ -130,6 +134,8 @@ class Process:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure and failure is not GeneratorExit:
             return  # the server is in no known state: its owner closes it, which kills the tree
+        if not self._exit:
+            self._step()  # a moment to end by itself, which is cheaper than finding and killing it
         self.kill()
         self.wait()
         scratch.clear(self._folder)

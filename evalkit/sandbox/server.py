@@ -1,6 +1,7 @@
 """Starts a confined fork server, and processes from it."""
 
 import json
+import marshal
 import os
 import socket
 import subprocess
@@ -128,18 +129,18 @@ class ForkServer:
     ) -> Process:
         """Start a process with `descriptors` as 0, 1, 2 and on. `outputs` are held to the limit."""
         request = {
-            "argv": argv,
+            "argv": list(argv),
             "output": limits.output,
             "stack": min(limits.memory, _MAX_STACK),
-            # Only a backstop for the meter, since it counts stacks that are never touched. A program
-            # that is executed gives each of its threads a stack as large as its first.
+            # Only a backstop for the meter, since it counts stacks that are never touched. An
+            # executed program gives each of its threads a stack as large as its first.
             "data": limits.memory + _MAX_STACK * (limits.tasks if self._executes else 8),
         }
         if self._gate:
             self._gate.admit(limits.tasks)
         meter = Meter(self._pid, limits, self.scratch, outputs)
         try:
-            socket.send_fds(self._control, [json.dumps(request).encode()], descriptors)
+            socket.send_fds(self._control, [marshal.dumps(request, 2)], descriptors)
         except ConnectionError:
             raise ServerDiedError("the fork server died") from None
         return Process(self._control, self._pid, self._gate, meter, self.scratch)

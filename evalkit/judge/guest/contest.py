@@ -8,7 +8,6 @@ import gc
 import io
 import marshal
 import os
-import signal
 import sys
 import weakref
 from collections import deque
@@ -30,7 +29,6 @@ def prepare(libraries: str, *preload: str) -> Callable[[list[str]], NoReturn]:
     solution = warmup.module_with_implicit_imports("solution")
 
     def entry(argv: list[str]) -> NoReturn:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         sys.argv = [session.FILE_NAME]
         if argv[0] == "compile":
             _compile()
@@ -124,7 +122,7 @@ def _as_function(source: str, module: ModuleType, name: str) -> Callable[[], ses
 
     def answer(question: bytes) -> str:
         owner = module.Solution() if hasattr(module, "Solution") else module
-        return _encode(getattr(owner, name)(*session.arguments(question)))
+        return _encode(getattr(owner, name)(*marshal.loads(question)))
 
     return start
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import io
+import marshal
 import numbers
 import os
 import sys
@@ -67,7 +68,7 @@ def _as_function(source: str, module: ModuleType, name: str) -> Callable[[], ses
         function = getattr(module.Solution() if "class Solution" in source else module, name)
 
         def answer(question: bytes) -> str:
-            value = function(*session.arguments(question))
+            value = function(*marshal.loads(question))
             return dumps(_plain(list(value) if isinstance(value, tuple) else value))
 
         return answer

@@ -1,50 +1,58 @@
 """One process for all of a program's tests: the guest's end of `sandbox.channel`.
 
-The first question is the program and each later one a test's input. An answer starts with a tag.
+The first question is the program, and each later one a test: its text, or a function's arguments
+marshalled. An answer starts with a tag.
 """
 
 from __future__ import annotations
 
 import os
-import struct
 from collections.abc import Callable
-from json import loads
-from typing import Any, NoReturn
+from typing import NoReturn
 
 VALUE, RAISED, MALFORMED = b"=", b"!", b"?"
 FILE_NAME = "solution.py"
 
 _CHANNEL = 3
-_LENGTH = struct.Struct("<Q")
 
 Answerer = Callable[[bytes], str]
 
 
 def serve(compile_program: Callable[[str], Callable[[], Answerer]]) -> NoReturn:
     """`compile_program` returns what runs the program's top level and gives its answerer."""
-    questions = open(_CHANNEL, "rb", closefd=False)  # noqa: SIM115
-    answers = open(_CHANNEL, "wb", closefd=False)  # noqa: SIM115
-
-    def receive() -> bytes:
-        return questions.read(_LENGTH.unpack(questions.read(_LENGTH.size))[0])
-
-    def send(tag: bytes, text: str) -> None:
-        data = text.encode(errors="backslashreplace")
-        answers.write(_LENGTH.pack(len(data) + 1) + tag + data)
-        answers.flush()
-
     tag = MALFORMED
     try:
-        start = compile_program(receive().decode())
+        start = compile_program(_receive().decode())
         tag = RAISED
         answer = start()
-        send(VALUE, "")
+        _send(VALUE, "")
         while True:
-            send(VALUE, answer(receive()))
+            _send(VALUE, answer(_receive()))
     except BaseException as error:
         error.__traceback__ = None  # lets go of the frames, and with them what filled the memory
-        send(tag, describe(error))
+        _send(tag, describe(error))
     os._exit(1)
+
+
+def _receive() -> bytes:
+    return _read(int.from_bytes(_read(8), "little"))
+
+
+def _read(count: int) -> bytes:
+    parts = []
+    while count:
+        parts.append(os.read(_CHANNEL, count))
+        if not parts[-1]:
+            os._exit(0)  # the judge has hung up
+        count -= len(parts[-1])
+    return b"".join(parts)
+
+
+def _send(tag: bytes, text: str) -> None:
+    data = tag + text.encode(errors="backslashreplace")
+    data = len(data).to_bytes(8, "little") + data
+    while data:
+        data = data[os.write(_CHANNEL, data) :]
 
 
 def describe(error: BaseException) -> str:
@@ -52,10 +60,6 @@ def describe(error: BaseException) -> str:
     if isinstance(error, SyntaxError) and error.lineno:
         message += f" (line {error.lineno})"
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
-
-
-def arguments(question: bytes) -> list[Any]:
-    return [loads(line) for line in question.split(b"\n") if line.strip()]
 
 
 def opaque(value: object) -> dict[str, str]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from evalkit.judge.guest.session import arguments
 from evalkit.judge.suite import FUNCTION_TOLERANCE, Case, Suite, Tolerance
 
 _INTEGER = re.compile(rb"[+-]?\d+")
@@ -30,7 +29,7 @@ def comparison(suite: Suite) -> Callable[[Case, bytes], bool]:
         except (ValueError, RecursionError):
             return False
         if check:
-            return check(arguments(case.input), expected, answer)
+            return check(case.arguments(), expected, answer)
         return same_value(answer, expected, suite.tolerance)
 
     return is_right_value if suite.function else is_right_output

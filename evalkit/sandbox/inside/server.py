@@ -13,6 +13,7 @@ import errno
 import gc
 import importlib
 import json
+import marshal
 import os
 import resource
 import select
@@ -30,7 +31,7 @@ from evalkit.sandbox.inside import landlock, libc, namespaces, procfs
 Entry = Callable[[list[str]], NoReturn]
 
 MAX_DESCRIPTORS = 8
-MAX_MESSAGE = 1 << 16
+MAX_MESSAGE = 1 << 14
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"]
 
 
@@ -82,11 +83,14 @@ def _serve(worker: socket.socket, settings: dict[str, Any]) -> NoReturn:
     _send(worker, {"ready": True}, listeners)
     for listener in listeners:
         os.close(listener)
+    space = socket.CMSG_SPACE(4 * MAX_DESCRIPTORS)
     while True:
-        message, descriptors, _, _ = socket.recv_fds(worker, MAX_MESSAGE, MAX_DESCRIPTORS)
+        # Each page that this loop touches is copied after every fork, so it keeps to C calls.
+        message, attached, _, _ = worker.recvmsg(MAX_MESSAGE, space)
         if not message:
             os._exit(0)
-        request = json.loads(message)
+        descriptors = memoryview(attached[0][2]).cast("i").tolist()
+        request = marshal.loads(message)
         child = os.fork()
         if not child:
             _become_candidate(worker, request, descriptors, rules, entry)
@@ -178,24 +182,24 @@ def _reap(worker: socket.socket, child: int) -> dict[str, Any]:
     """Wait for the child, and then for whatever it left behind, which the worker kills."""
     report: dict[str, Any] = {"cpu": 0.0, "memory": 0}
     flags = 0
-    with suppress(ChildProcessError):
-        while True:
+    while True:
+        try:
             pid, status, usage = os.wait4(-1, flags)
-            if not pid:
-                _send(worker, {"orphans": True})
-                flags = 0
-                continue
-            report["cpu"] += usage.ru_utime + usage.ru_stime
-            report["memory"] = max(report["memory"], usage.ru_maxrss * 1024)
-            if pid == child:
-                exited = os.WIFEXITED(status)
-                report["status"] = os.WEXITSTATUS(status) if exited else -os.WTERMSIG(status)
-                flags = os.WNOHANG
-    return report
+        except ChildProcessError:
+            return report
+        if not pid:
+            _send(worker, {"orphans": True})
+            flags = 0
+            continue
+        report["cpu"] += usage.ru_utime + usage.ru_stime
+        report["memory"] = max(report["memory"], usage.ru_maxrss * 1024)
+        if pid == child:
+            report["status"] = status
+            flags = os.WNOHANG
 
 
 def _send(worker: socket.socket, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
-    data = json.dumps(message).encode()
+    data = marshal.dumps(message, 2)
     if descriptors:
         socket.send_fds(worker, [data], descriptors)
     else:
