@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from os import PathLike, fspath
 from typing import Any, Self
 
+from evalkit.errors import InputError
 from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.service import JudgeService
 from evalkit.judge.settings import JudgeSettings
@@ -87,6 +88,8 @@ class Judge:
         return EXTRACTORS[self._settings.rules](reply, language, function, "chat")
 
     def _submit(self, problem: AnyProblem, program: str, all_tests: bool) -> Future[Grade]:
+        if not isinstance(program, str):
+            raise InputError(f"a program must be a string, not {type(program).__name__}")
         return self._service.submit(program, _problem(problem).suite, all_tests)
 
     def close(self) -> None:

@@ -108,8 +108,12 @@ def _find(flags: Flags) -> Path:
     scenario = flags.get("scenario", "codegeneration")
     cot = "_cot" * ("cot_code_execution" in flags)
     name = f"{scenario}_{flags.get('n', '*')}_{flags.get('temperature', '*[0-9]')}{cot}{EVAL_ALL}"
-    patterns = (name, LCB_PREFIX + name, f"*_{scenario}_output{EVAL_ALL}")  # the last is `grade`'s
-    found = next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
+    ours, theirs = sorted(folder.glob(name)), sorted(folder.glob(LCB_PREFIX + name))
+    if ours and theirs:
+        _log.warning("passing over %s: --eval_all_file reads it", theirs[0])
+    found = ours or theirs
+    if not found and not flags.keys() & {"n", "temperature", "cot_code_execution"}:
+        found = sorted(folder.glob(f"*_{scenario}_output{EVAL_ALL}"))  # what `grade` writes
     if len(found) == 1:
         return found[0]
     there = ", ".join(path.name for path in found or sorted(folder.glob(f"*{EVAL_ALL}")))

@@ -10,12 +10,13 @@ from dataclasses import dataclass, replace
 from evalkit.errors import InputError
 from evalkit.jsonfile import parsing
 from evalkit.judge.runtimes import Run, Runtime, Setup
-from evalkit.judge.suite import Case, Suite
+from evalkit.judge.suite import Case, Suite, digest_of
 from evalkit.judge.verdict import Grade, Verdict, clip
 from evalkit.sandbox.policy import MB, Limits
 
 # Parsing costs about as much as grading a quick program, so only slow ones are looked up.
 _WORTH_REMEMBERING = 0.1
+_MOST_REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Grader:
         attempt = self._attempt(runtime, program, all_tests)
         is_sure = not (attempt.starved or attempt.killed)
         if self._parses_alike and is_sure and attempt.grade.seconds > _WORTH_REMEMBERING:
+            if len(self._slow) >= _MOST_REMEMBERED:
+                self._slow.clear()
             self._slow[_shape(program), all_tests] = attempt
         return attempt
 
@@ -110,5 +113,5 @@ def _shape(program: str) -> str:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.dump(ast.parse(program.encode()))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return "text " + program
-    return f"tree {'class Solution' in program} {tree}"
+        return digest_of(program)
+    return digest_of(tree, str("class Solution" in program))

@@ -44,7 +44,10 @@ CPP = Language(
 int main() { long a, b; std::scanf("%ld %ld", &a, &b); std::printf("%ld\\n", a + b); }
 """,
     source="main.cpp",
-    build=("g++", "-std=gnu++20", "-O2", "-pipe", "-pthread", "-w", "{dir}/main.cpp", "-o", "main"),
+    build=(
+        *("g++", "-std=gnu++20", "-O2", "-DONLINE_JUDGE", "-pipe", "-pthread", "-w"),
+        *("{dir}/main.cpp", "-o", "main"),
+    ),
     run=("{dir}/main",),
     readable=("/usr/bin", "/usr/libexec", "/usr/include", "/usr/local/include"),
     install="apt-get install g++",

@@ -54,12 +54,12 @@ class Setup:
 
 
 class Runtime(Protocol):
+    """It lasts as long as its worker."""
+
     def runs(
         self, program: str, function: str | None, inputs: Iterator[bytes], limits: Limits
     ) -> Generator[Run, None, None]:
         """Run each test as it is asked for. A program that does not compile has one run."""
-
-    def close(self) -> None: ...
 
 
 def start_runtime(setup: Setup, folder: Path) -> Runtime:
@@ -95,9 +95,6 @@ class CompiledRuntime:
         heap = limits.memory * 3 // 4 // MB
         tool, *rest = (word.format(dir=self._folder, heap=heap) for word in template)
         return [self._setup.toolchain.tools.get(tool, tool), *rest]
-
-    def close(self) -> None:
-        self._server.close()
 
 
 class PythonRuntime:
@@ -147,10 +144,6 @@ class PythonRuntime:
                 parent=self._folder,
             )
         return self._servers[preload]
-
-    def close(self) -> None:
-        for server in self._servers.values():
-            server.close()
 
 
 def _session(

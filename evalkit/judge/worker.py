@@ -4,15 +4,18 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import NoReturn
 
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.judge.grader import Attempt, Grader
 from evalkit.judge.runtimes import Setup, start_runtime
 from evalkit.judge.suite import Suite
 from evalkit.sandbox import scratch
+from evalkit.sandbox.inside import procfs
 from evalkit.sandbox.process import ServerDiedError
 
 
@@ -36,7 +39,7 @@ class DiedError(JudgeError):
 def main() -> None:
     """Answer each order with an Attempt or an error. After an error, the pool starts afresh."""
     connection, folder = Connection(int(sys.argv[2])), Path(sys.argv[3])
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    signal.signal(signal.SIGTERM, lambda *_: _leave(folder))
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.set_int_max_str_digits(50_000)  # as many as a test or an answer may have
     runtime = grader = None
@@ -60,12 +63,18 @@ def main() -> None:
                 result = JudgeError(f"{type(error).__name__}: {error}")
             connection.send(result)
     except (EOFError, ConnectionError):
-        pass
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        if runtime:
-            runtime.close()
-        scratch.remove(folder)
+        _leave(folder)
+
+
+def _leave(folder: Path) -> NoReturn:
+    """Hanging up on the fork servers has their wardens kill all beneath them, and exit."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.closerange(3, max(procfs.entries("/proc/self/fd")) + 1)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    scratch.remove(folder)
+    os._exit(128 + signal.SIGTERM)
 
 
 def _stop_with_parent() -> None:

@@ -19,7 +19,7 @@ from evalkit.pipeline.session import Session
 from evalkit.pipeline.store import Store, locked
 from evalkit.problems.selection import Selection
 from evalkit.results.journal import Journal
-from evalkit.results.manifest import Manifest
+from evalkit.results.manifest import Grading, Manifest
 from evalkit.results.paths import RunFiles, model_folder, run_stem
 from evalkit.scenarios.protocol import Scenario, ScenarioSettings
 from evalkit.scenarios.tasks import gradable
@@ -61,24 +61,21 @@ def run(plan: RunPlan) -> dict[str, Any]:
         check_ready(plan.target)  # a run that is only graded again needs no key
     scenario, samples = _open(plan)
     tasks = {sample.task.facts.id: sample.task for sample in samples}
-    settings = plan.target.identity() | scenario.identity()
+    settings = _settings(plan, scenario)
     with ExitStack() as stack:
         stack.enter_context(locked(files))
         journal = stack.enter_context(Journal(files.journal))
-        store = Store(files, scenario.traits, accumulate=True)
-        resume.refuse_mixing(store, journal, scenario, settings)
-        resume.adopt_replies(store, journal, samples, plan.adopts)
-        if plan.use_cache:
-            resume.adopt_lcb_cache(_LCB_CACHE / entry.short_name, store, journal, samples)
+        store = _resume(plan, scenario, samples, journal)
         grader = stack.enter_context(closing(scenario.open_grader())) if plan.evaluate else None
+        grading = None
         if grader:
             for task in tasks.values():
                 grader.check(task)
-            if plan.continue_existing_with_eval:
-                resume.adopt_verdicts(store, journal, samples, grader)
-        journal.save_settings(settings)
-        if saved := sum(sample.next_key in journal.replies for sample in samples):
-            _log.info("%d of %d samples have a saved reply", saved, len(samples))
+            grading = Grading(settings=grader.describe(), data=scenario.data)
+            borrows = plan.continue_existing_with_eval
+            if count := borrows and resume.borrow_verdicts(store, journal, samples, grader):
+                _log.info("keeping %d of LiveCodeBench's own verdicts", count)
+                grading.settings["judge"] = "in part LiveCodeBench's"
         generate = _on_demand(plan.target, journal, stack)
         session = Session(
             scenario=scenario,
@@ -90,7 +87,10 @@ def run(plan: RunPlan) -> dict[str, Any]:
                 scenario=scenario.traits.name,
                 model=entry.name,
                 cutoff=entry.cutoff.isoformat() if entry.cutoff else None,
+                endpoint=_endpoint(plan),
+                extraction=plan.settings.judge.rules,
                 generation=settings,
+                grading=grading,
                 data=scenario.data,
             ),
         )
@@ -103,7 +103,9 @@ def run(plan: RunPlan) -> dict[str, Any]:
 def dry_run(plan: RunPlan) -> dict[str, Any]:
     """What the run would ask first, and at most how much. Nothing is sent or written."""
     scenario, samples = _open(plan)
-    requests = plan_wave(samples, scenario.ask, Journal(plan.files.journal)).requests
+    journal = Journal(plan.files.journal, dry=True)
+    _resume(plan, scenario, samples, journal)
+    requests = plan_wave(samples, scenario.ask, journal).requests
     replies = sum(len(request.samples) for request in requests)
     sent = sum(estimate_tokens(request.prompt) * len(request.samples) for request in requests)
     most = replies * plan.target.sampling.max_tokens
@@ -137,6 +139,34 @@ def _open(plan: RunPlan) -> tuple[Scenario, list[Sample]]:
     span = f", {days[0]} to {days[-1]}" if days else ""
     _log.info("%s: %d tasks of %s%s", name, len(tasks), scenario.data.name, span)
     return scenario, [Sample(t, n) for t in tasks for n in range(scenario.samples(t, plan.n))]
+
+
+def _settings(plan: RunPlan, scenario: Scenario) -> dict[str, Any]:
+    return plan.target.identity() | scenario.identity()
+
+
+def _endpoint(plan: RunPlan) -> str | None:
+    return str(plan.target.endpoint) if plan.target.endpoint else None
+
+
+def _resume(plan: RunPlan, scenario: Scenario, samples: list[Sample], journal: Journal) -> Store:
+    """Bring all the saved replies that this run may use into the journal."""
+    store, settings = Store(plan.files, scenario.traits, accumulate=True), _settings(plan, scenario)
+    resume.refuse_mixing(store, journal, scenario, settings)
+    resume.adopt_replies(store, journal, samples, plan.adopts)
+    if plan.use_cache:
+        resume.adopt_lcb_cache(_LCB_CACHE / plan.target.entry.short_name, store, journal, samples)
+    journal.save_settings(settings)
+    saved = sum(sample.next_key in journal.replies for sample in samples)
+    if saved or plan.adopts:
+        _log.info("%d of %d samples have a reply in %s", saved, len(samples), plan.files.folder)
+    # Only a warning, since a restarted server often has another port.
+    if saved and store.previous and store.previous.endpoint not in (None, _endpoint(plan)):
+        _log.warning(
+            "the saved replies came from %s. If this server has other weights, give --tag NAME.",
+            store.previous.endpoint,
+        )
+    return store
 
 
 def _on_demand(target: Target, journal: Journal, stack: ExitStack) -> Generate:

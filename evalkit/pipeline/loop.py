@@ -58,6 +58,8 @@ def plan_wave(samples: Sequence[Sample], ask: Ask, journal: Journal) -> Wave:
     for sample in samples:
         step = None if sample.fault else ask(sample.task, sample.index, sample.turns)
         if step is None:
+            if not sample.turns:
+                sample.fault = sample.fault or "the run that this one builds on lacks it"
             continue
         key = sample.next_key
         saved = journal.replies.get(key)

@@ -15,7 +15,7 @@ from evalkit.pipeline.store import Store, locked
 from evalkit.problems import releases
 from evalkit.problems.selection import Selection
 from evalkit.results.journal import Journal, SavedReply
-from evalkit.results.manifest import Manifest, read_manifest
+from evalkit.results.manifest import Grading, Manifest, read_manifest
 from evalkit.results.paths import RunFiles
 from evalkit.results.submission import Entry, read_submission
 from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task, Turn
@@ -49,7 +49,11 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     traits = scenario.traits
     selected = plan.selection.apply(scenario.tasks, scenario.data.name)
     order = [task.facts.id for task in selected]
-    entries = read_submission(plan.file, traits.id_fields, traits.answer_field, plan.extract, order)
+    rules, extraction = plan.settings.judge.rules, origin.extraction if origin else None
+    extracts = plan.extract or extraction not in (None, rules)
+    entries = read_submission(plan.file, traits.id_fields, traits.answer_field, extracts, order)
+    for gap in origin.missing if origin else ():  # an incomplete run must not pass for a whole one
+        entries.setdefault(gap.facts.id, Entry(str(plan.file), [None] * gap.samples, {}))
     tasks = _covered(plan, scenario, entries)
     samples = [
         Sample(task, index, fault=None if reply else "the file has no reply for it")
@@ -65,7 +69,9 @@ def grade(plan: GradePlan) -> dict[str, Any]:
         return None if turns else entries[task.facts.id].replies[sample]
 
     files = RunFiles(plan.folder, f"{plan.name}_{traits.name}_output")
-    made_by = origin.model_dump(include={"model", "cutoff", "generation"}) if origin else {}
+    made_by = (
+        origin.model_dump(include={"model", "cutoff", "endpoint", "generation"}) if origin else {}
+    )
     with (
         locked(files),
         Journal(files.journal) as journal,
@@ -77,7 +83,15 @@ def grade(plan: GradePlan) -> dict[str, Any]:
             journal=journal,
             grader=grader,
             reuse_verdicts=plan.settings.judge.verdict_cache,
-            manifest=Manifest(scenario=traits.name, data=scenario.data, **made_by),
+            manifest=Manifest(
+                scenario=traits.name,
+                extraction=rules if extracts else extraction,
+                data=scenario.data,
+                grading=Grading(
+                    settings=grader.describe(), data=scenario.data, source=str(plan.file)
+                ),
+                **made_by,
+            ),
         )
         return session.run(samples, columns, ask) | {"ignored": len(entries) - len(tasks)}
 

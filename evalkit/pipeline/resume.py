@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ from evalkit.errors import InputError
 from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import read_graded
-from evalkit.results.journal import Journal, SavedReply
+from evalkit.results.journal import Journal, Key, SavedReply
 from evalkit.results.submission import replies_of_row
 from evalkit.scenarios.protocol import Grader, Scenario
+from evalkit.scenarios.tasks import restated, warn_if_restated
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +39,11 @@ def refuse_mixing(
             f"{store.files.generations} has replies made with other settings: "
             f"{'; '.join(differences)}. Use those to go on with it. {_WAY_ON}"
         )
+    if previous and (changed := restated(scenario.tasks, store.generated)):
+        raise InputError(
+            f'{store.files.generations} has replies to another problem "{changed[0]}" than the '
+            f"one in {scenario.data.name}. {_WAY_ON}"
+        )
     ids = {key.task for key in journal.replies} | store.generated.keys()
     is_other_data = previous and previous.data.name != scenario.data.name
     if previous and is_other_data and ids and ids.isdisjoint(t.facts.id for t in scenario.tasks):
@@ -48,34 +54,46 @@ def refuse_mixing(
 
 
 def adopt_replies(store: Store, journal: Journal, samples: Sequence[Sample], asked: bool) -> None:
-    """Journal the replies in a generations file that the journal lacks."""
+    """Journal the replies in the folder's files that the journal lacks. Ours need no asking."""
     for files in store.files.spellings():
+        path = files.generations if files.generations.exists() else files.eval_all
+        rows = store.generated if path == store.files.generations else store.read(path)
         is_in_place = files == store.files
-        rows = store.generated if is_in_place else store.read(files.generations) if asked else {}
-        if rows and not asked and not store.previous and not journal.settings:
-            raise InputError(
-                f"{files.generations} holds replies that evalkit did not write. "
-                f"Give --continue_existing to go on from them. {_WAY_ON}"
-            )
-        adopted = 0
-        for sample in samples:
-            row = rows.get(sample.task.facts.id)
-            if not row or sample.next_key in journal.replies:
-                continue
-            place = f'{files.generations}, "{sample.task.facts.id}"'
-            replies = replies_of_row(row, None, place)[sample.index : sample.index + 1]
-            # LiveCodeBench saves a failed request as an empty reply.
-            if replies and replies[0] and (replies[0].text or replies[0].finish):
-                journal.save_reply(sample.next_key, replies[0])
-                adopted += 1
-        if adopted:
-            _log.info("took %d replies from %s", adopted, files.generations)
+        is_ours = is_in_place and bool(store.previous or journal.settings)
+        advice = f"Give --continue_existing to go on from them. {_WAY_ON}"
+        if rows and is_in_place and not (asked or is_ours):
+            raise InputError(f"{path} holds replies that evalkit did not write. {advice}")
+        found = dict(_unsaved(path, rows, journal, samples))
+        if found and not (asked or is_ours):
+            _log.warning("%s has %d of the replies to be asked for. %s", path, len(found), advice)
+        elif found:
+            _log.info("taking %d replies from %s", len(found), path)
+            warn_if_restated([sample.task for sample in samples if not sample.index], rows, path)
+            for key, reply in found.items():
+                journal.save_reply(key, reply)
 
 
-def adopt_verdicts(
+def _unsaved(
+    path: Path, rows: Mapping[str, Any], journal: Journal, samples: Sequence[Sample]
+) -> Iterator[tuple[Key, SavedReply]]:
+    for sample in samples:
+        key = sample.next_key
+        if key.task in rows and key not in journal.replies:
+            replies = replies_of_row(rows[key.task], None, f'{path}, "{key.task}"')
+            for reply in replies[sample.index : sample.index + 1]:
+                # LiveCodeBench saves a failed request as an empty reply.
+                if reply and (reply.text or reply.finish):
+                    yield key, reply
+
+
+def borrow_verdicts(
     store: Store, journal: Journal, samples: Sequence[Sample], grader: Grader
-) -> None:
-    """Journal LiveCodeBench's verdicts, each for the very answer that it was reached on."""
+) -> int:
+    """Use LiveCodeBench's verdicts, each for the very answer it was reached on, and count them.
+
+    They are not our judge's, so they stay out of the journal's file and hold for this run alone.
+    """
+    known = len(journal.verdicts)
     for files in store.files.spellings():
         if not files.eval_all.exists() or files.manifest.exists():
             continue
@@ -91,8 +109,8 @@ def adopt_verdicts(
             task, key = tasks.get(sample.task.facts.id), sample.next_key
             if task and sample.index < len(task.passed) and key in journal.replies:
                 of = grader.key(sample.task, task.answers[sample.index] or "")
-                if (key, of) not in journal.verdicts:
-                    journal.save_verdict(key, of, task.grades[sample.index])
+                journal.verdicts.setdefault((key, of), task.grades[sample.index])
+    return len(journal.verdicts) - known
 
 
 def adopt_lcb_cache(

@@ -13,7 +13,7 @@ from evalkit.pipeline.rows import Row, Rows, rows_of
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import graded_run
 from evalkit.results.journal import Journal
-from evalkit.results.manifest import Grading, Manifest
+from evalkit.results.manifest import Manifest
 from evalkit.scenarios.protocol import Grader, Scenario
 
 _log = logging.getLogger(__name__)
@@ -55,12 +55,10 @@ class Session:
         return self._summary(rows, manifest)
 
     def _save(self, samples: Sequence[Sample], columns: Mapping[str, Row]) -> tuple[Rows, Manifest]:
-        settings = self.grader.describe() if self.grader else {}
-        grading = Grading(settings=settings, data=self.scenario.data) if settings else None
-        rows = rows_of(samples, self.scenario.traits, columns, settings.get("rules"))
-        manifest = self.manifest.model_copy(
-            update={"grading": grading, "missing": list(rows.gaps.values())}
-        )
+        grading = self.manifest.grading
+        rules = grading.settings["rules"] if grading else None
+        rows = rows_of(samples, self.scenario.traits, columns, rules)
+        manifest = self.manifest.model_copy(update={"missing": list(rows.gaps.values())})
         self.store.save(rows, manifest)
         return rows, manifest
 

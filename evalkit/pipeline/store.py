@@ -2,6 +2,7 @@
 
 import logging
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import metadata
@@ -90,6 +91,10 @@ class Store:
                 "versions": _versions(),
             }
         )
+        if any(_loses_a_reply(self.generated.get(id), row) for id, row in rows.generated.items()):
+            kept = self._earlier("replies", self.files.generations).generations
+            shutil.copyfile(self.files.generations, kept)
+            _log.warning("the generations had replies that the journal has not: see %s", kept)
         write_manifest(self.files.manifest, manifest)
         jsonfile.write_json(self.files.generations, self._sorted(self.generated | rows.generated))
         if grading:
@@ -100,21 +105,32 @@ class Store:
     def _sorted(self, rows: dict[str, Row]) -> list[Row]:
         return sorted(rows.values(), key=lambda row: task_order(row, self._traits.id_fields))
 
+    def _earlier(self, label: str, path: Path) -> RunFiles:
+        """Named by the file's content, so that nothing there is ever replaced by another."""
+        content = digest_of(path.read_bytes())[:8]
+        kept = RunFiles(self.files.folder / EARLIER, f"{self.files.stem}_{label}-{content}")
+        kept.folder.mkdir(exist_ok=True)
+        return kept
+
     def _set_aside(self) -> None:
-        """Verdicts reached under other rules or tests are kept for `compare`, never mixed in."""
+        """Verdicts on other answers, rules or tests are kept for `compare`, never mixed in."""
         if not self.files.eval_all.exists():
             return
         before = self.previous.grading if self.previous else None
         label = before.settings["rules"] if before else "imported"
-        content = digest_of(self.files.eval_all.read_bytes())[:8]
-        kept = RunFiles(self.files.folder / EARLIER, f"{self.files.stem}_{label}-{content}")
-        kept.folder.mkdir(exist_ok=True)
+        kept = self._earlier(label, self.files.eval_all)
         if self.previous:
             write_manifest(kept.manifest, self.previous)
         self.files.eval_all.replace(kept.eval_all)
         _log.info(
             "the earlier verdicts were reached another way, and are kept in %s", kept.eval_all
         )
+
+
+def _loses_a_reply(old: Row | None, new: Row) -> bool:
+    return any(
+        text and text not in new["output_list"] for text in (old or {}).get("output_list", ())
+    )
 
 
 def _versions() -> dict[str, str]:

@@ -19,6 +19,7 @@ _JUDGED = re.compile(
     r"|\b(answer|output|result)s? (must|should)\b|\bof the (actual|true|exact|expected)\b",
     re.IGNORECASE,
 )
+_OF_THE_INPUT = re.compile(r"\b(given|guaranteed)\b|\bat least 1?0", re.IGNORECASE)
 _SUPERSCRIPTS = str.maketrans(
     {"\u207b": "^-", "\u2212": "-", "$": ""} | dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789", strict=True))
 )
@@ -33,9 +34,10 @@ def find_tolerance(statement: str, starter_code: str = "") -> Tolerance | None:
 
 
 def _stated(statement: str) -> Tolerance | None:
-    for sentence in re.split(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*[-*A-Z])", statement):
+    sentences = re.split(r"(?<=[.!?])\s+(?![a-z])|\n\s*\n|\n(?=\s*[-*A-Z])", statement)
+    for sentence in sorted(sentences, key=lambda each: "error" not in each):
         error = _ERROR.search(sentence)
-        if not error or not _JUDGED.search(sentence):
+        if not error or not _JUDGED.search(sentence) or _is_about_the_input(sentence):
             continue
         if not (found := _BOUND.search(sentence, error.end()) or _BOUND.search(sentence)):
             continue
@@ -45,3 +47,7 @@ def _stated(statement: str) -> Tolerance | None:
             return Tolerance(bound, min(bound, DOUBLE_NOISE))
         return Tolerance(bound * absolute, bound * relative)
     return None
+
+
+def _is_about_the_input(sentence: str) -> bool:
+    return "error" not in sentence and bool(_OF_THE_INPUT.search(sentence))

@@ -47,10 +47,13 @@ class SaveError(EvalkitError):
 
 
 class Journal:
-    """Safe to append to from any thread. Its opener holds the run's lock."""
+    """Safe to append to from any thread. Its opener holds the run's lock, unless it is `dry`,
+    when what is appended stays in memory.
+    """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, dry: bool = False) -> None:
         self._path = path
+        self._dry = dry
         self._lock = threading.Lock()
         self._synced = time.monotonic()
         self.settings: dict[str, Any] | None = None
@@ -129,7 +132,8 @@ class Journal:
             if not self._size:
                 data = b'{"type": "journal", "format_version": %d}\n' % VERSION + data
             try:
-                self._write(data, sync)
+                if not self._dry:
+                    self._write(data, sync)
             except OSError as error:
                 raise SaveError(self._path, error) from None
             self._apply(record)

@@ -31,9 +31,11 @@ class Grading(BaseModel):
 
     settings: dict[str, Any]
     data: DataInfo
+    source: str | None = None  # the file that `grade` was given
 
     def agrees_with(self, other: "Grading") -> bool:
-        return self.settings == other.settings and self.data.has_same_tests(other.data)
+        is_alike = (self.settings, self.source) == (other.settings, other.source)
+        return is_alike and self.data.has_same_tests(other.data)
 
 
 class Gap(BaseModel):
@@ -50,6 +52,8 @@ class Manifest(BaseModel):
     scenario: str
     model: str | None = None
     cutoff: str | None = None
+    endpoint: str | None = None
+    extraction: str | None = None  # the rules that took the answers from the replies
     generation: dict[str, Any] = {}  # what shaped the replies; empty for replies made elsewhere
     data: DataInfo
     grading: Grading | None = None

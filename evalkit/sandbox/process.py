@@ -133,7 +133,7 @@ class Process:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure and failure is not GeneratorExit:
-            return  # the server is in no known state: its owner closes it, which kills the tree
+            return  # the server is in no known state: its owner hangs up, which kills the tree
         if not self._exit:
             self._step()  # a moment to end by itself, which is cheaper than finding and killing it
         self.kill()

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from evalkit.folders import PACKAGE
 from evalkit.sandbox import scratch, seccomp, syscalls
@@ -178,9 +178,3 @@ class ForkServer:
         self._control.close()
         self._warden.wait()
         scratch.remove(self._home)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -14,7 +14,8 @@ _JSON_WORDS = {"true": True, "false": False, "null": None}
 _MOST_TRIED = 40  # assertions in a reply, from its end
 _LONGEST = 50_000  # characters in one
 _MOST_LINES = 500
-_STOPS = re.compile(r"\n|`|\[/ANSWER\]|$")
+# Where a statement may end: a line, a code span, bold type, a sentence or a tag.
+_STOPS = re.compile(r"\n|`|\*\*(?![\s(]*[\w-])|\*\*$|\.(?!\S)|\[/ANSWER\]|</|$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def find_claim(text: str, function: str, call: str) -> Claim | None:
     """The last claim about the call asked for. Claims about other arguments are no answer."""
     wanted = parse_python(call.strip())
     asked = _arguments(getattr(wanted.body[0], "value", None)) if wanted and wanted.body else None
-    starts = rf"\bassert\b|^[ \t`]*+(?=(?:\w+(?:\(\))?\.)?{re.escape(function)}\()"
+    starts = rf"\bassert\b|^[ \t`*]*+(?=(?:\w+(?:\(\))?\.)?{re.escape(function)}\()"
     unsure = None
     for found in list(re.finditer(starts, text, re.MULTILINE))[: -_MOST_TRIED - 1 : -1]:
         start = found.start() if found[0] == "assert" else found.end()
@@ -52,7 +53,7 @@ def _claim(text: str, function: str) -> Claim | None:
             test = getattr(statement, "test", None) or getattr(statement, "value", None)
             return _as_claim(source, test, function)
         is_open = sum(map(source.count, "([{")) > sum(map(source.count, ")]}"))
-        if stop[0] == "\n" and not is_open and not source.endswith("\\"):
+        if text.startswith("\n", stop.start()) and not is_open and not source.endswith("\\"):
             break
     return None
 

@@ -8,17 +8,19 @@ from evalkit.judge.languages import Language
 from evalkit.models.protocol import Style
 from evalkit.scenarios.replies import Block, fenced_blocks, split_thinking
 
+_MOST_BLOCKS = 200  # a model stuck in a loop writes thousands
 _LONGEST_PARSED = 200_000  # characters
+_COMMENT = re.compile(r"^[ \t]*(#|//).*", re.MULTILINE)
+_PRINTS = re.compile(r"\bp?print\b|\bwrite|stdout")
 
 
 def extract_program(reply: str, language: Language, function: str | None, style: Style) -> str:
     """The last program after the thinking, and never the best one. Nothing if there is none.
 
-    Sample input, output and calls that follow it are passed over: a program is a block that
-    defines the function asked for, or reads its input, or was cut off before it could.
+    Sample input and output, calls, tips and quoted lines that follow it are passed over.
     """
     text = split_thinking(reply)[1]
-    blocks = fenced_blocks(text)
+    blocks = fenced_blocks(text)[-_MOST_BLOCKS:]
     if not blocks:
         return text.strip() if style == "base" or _is_code(text, language) else ""
     entry = re.compile(rf"\bdef\s+{re.escape(function)}\b" if function else language.entry_point)
@@ -27,9 +29,16 @@ def extract_program(reply: str, language: Language, function: str | None, style:
         return block.tag in language.fences
 
     def is_program(block: Block) -> bool:
-        if is_tagged(block):
-            return bool(entry.search(block.text)) or not block.closed
-        return bool(entry.search(block.text)) and _is_code(block.text, language)
+        """It does what was asked. Or it sets out to, but is broken or cut off."""
+        code = _COMMENT.sub("", block.text)
+        if is_tagged(block) and not block.closed and re.search("[A-Za-z]", code):
+            return True
+        if not entry.search(code):
+            return False
+        if _is_code(block.text, language):
+            return bool(function or language.run or _PRINTS.search(code))
+        earlier = blocks[: blocks.index(block)]
+        return is_tagged(block) and not any(block.text.strip() in each.text for each in earlier)
 
     def is_other_code(block: Block) -> bool:
         return _is_code(block.text, language) or (not block.tag and bool(entry.search(block.text)))

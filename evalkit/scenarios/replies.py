@@ -20,17 +20,24 @@ def split_thinking(reply: str) -> tuple[str, str]:
 
     Some chat templates open the thinking in the prompt, so a closing tag alone is enough.
     """
-    ends = [tag.end() for tag in _CLOSES.finditer(reply) if not _is_quoted(reply, tag)]
-    cut = ends[-1] if ends else 0
-    thinking, rest = reply[:cut], reply[cut:]
-    if opened := _OPENS.search(rest):
-        thinking, rest = thinking + rest[opened.start() :], rest[: opened.start()]
-    if not thinking:
+    thoughts, rest, position = [], "", 0
+    for close in _CLOSES.finditer(reply):
+        if _is_quoted(reply, close):
+            continue
+        if opened := _OPENS.search(reply, position, close.start()):
+            rest += reply[position : opened.start()]
+            thoughts.append(reply[opened.end() : close.start()])
+        else:
+            thoughts.append(rest + reply[position : close.start()])
+            rest = ""
+        position = close.end()
+    tail = reply[position:]
+    if opened := _OPENS.search(tail):
+        thoughts.append(tail[opened.end() :])
+        tail = tail[: opened.start()]
+    if not thoughts:
         return "", reply
-    if not rest.strip() and (opened := _OPENS.search(reply)):
-        rest = reply[: opened.start()]  # the answer came first
-        thinking = reply[opened.start() :]
-    return _CLOSES.sub("", _OPENS.sub("", thinking)).strip(), rest.lstrip("\r\n")
+    return "\n\n".join(thought.strip() for thought in thoughts), (rest + tail).lstrip("\r\n")
 
 
 def _is_quoted(reply: str, tag: re.Match[str]) -> bool:
@@ -46,33 +53,47 @@ class Block:
 
 
 def fenced_blocks(reply: str) -> list[Block]:
-    blocks = []
-    lines = iter(re.split(r"\r?\n", reply))
-    for line in lines:
-        opening = _OPENING.fullmatch(line)
-        if not opening or (opening["lead"].strip() and opening["rest"].strip()):
-            continue
-        fence, body, closed = opening["fence"], [], False
-        if opening["lead"].strip() and fence[0] == "~":
-            continue  # a traceback's underline
-        for inner in lines:
-            if closed := _closes(inner, fence):
-                body.append(inner.partition(fence)[0])
-                break
-            body.append(inner)
-        blocks.append(Block(opening["tag"].lower(), _unindented(body), closed))
+    """Forgiving of what models do: fences glued to text, and a block opened inside another."""
+    blocks: list[Block] = []
+    opened: re.Match[str] | None = None
+    body: list[str] = []
+    for line in re.split(r"\r?\n", reply):
+        opening = _opening(line)
+        if not opened:
+            opened, body = opening, []
+        elif opening and _starts_anew(opening, opened["fence"]):
+            blocks.append(Block(opened["tag"].lower(), _unindented(body)))
+            opened, body = opening, []
+        elif _closes(line, opened["fence"]):
+            body.append(line.partition(opened["fence"])[0])
+            blocks.append(Block(opened["tag"].lower(), _unindented(body)))
+            opened = None
+        else:
+            body.append(line)
+    if opened:
+        blocks.append(Block(opened["tag"].lower(), _unindented(body), closed=False))
     return blocks
 
 
+def _opening(line: str) -> re.Match[str] | None:
+    found = _OPENING.fullmatch(line)
+    if found and found["lead"].strip() and (found["rest"].strip() or found["fence"][0] == "~"):
+        return None  # a fence mentioned in a sentence, or a traceback's underline
+    return found
+
+
+def _starts_anew(opening: re.Match[str], fence: str) -> bool:
+    is_bare = not opening["lead"].strip() and not opening["rest"].strip()
+    return is_bare and opening["fence"].startswith(fence) and opening["tag"][:1].isalpha()
+
+
 def _closes(line: str, fence: str) -> bool:
-    """Alone on its line, before some prose, or glued to the end of the last line of code."""
+    """At the start of its line, or glued to the end of the last line of code."""
     code, found, rest = line.partition(fence)
-    rest = rest.lstrip(fence[0])
-    if not found:
-        return False
-    if not code.strip():
-        return not rest or rest[0] in " \t<["
-    return fence[0] == "`" and not rest.strip() and "#" not in code and "//" not in code
+    if not found or not code.strip():
+        return bool(found)
+    ends_the_line = re.fullmatch(r"`*\s*(</\w+>\s*)?", rest)
+    return fence[0] == "`" and bool(ends_the_line) and not re.search(r"#|^\s*//", code)
 
 
 def _unindented(lines: list[str]) -> str:

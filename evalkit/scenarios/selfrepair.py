@@ -13,6 +13,7 @@ from evalkit.results.journal import SavedReply
 from evalkit.results.paths import RunFiles, run_stem
 from evalkit.scenarios.codegeneration import CodeGeneration
 from evalkit.scenarios.protocol import Task, Turn
+from evalkit.scenarios.tasks import warn_if_restated
 
 
 class SelfRepair(CodeGeneration):
@@ -24,21 +25,18 @@ class SelfRepair(CodeGeneration):
     )
 
     def identity(self) -> dict[str, Any]:
-        counts = {len(task.passed) for task in self._originals.values()}
-        return super().identity() | {"codegen_n": max(counts)}
+        return super().identity() | {"codegen_n": max(self._counts.values())}
 
     def samples(self, task: Task[Problem], n: int) -> int:
         if n != 1:
             raise InputError("selfrepair mends each sample once: give --n 1, and --codegen_n")
-        original = self._originals.get(task.facts.id)
-        return len(original.passed) if original else 0
+        return self._counts.get(task.facts.id, 0)
 
     def ask(
         self, task: Task[Problem], sample: int, turns: Sequence[Turn]
     ) -> Prompt | SavedReply | None:
-        if turns:
+        if turns or not (original := self._originals.get(task.facts.id)):
             return None
-        original = self._originals[task.facts.id]
         program = original.answers[sample] or ""
         if original.passed[sample]:
             return SavedReply(text=original.texts("output_list")[sample] or program, answer=program)
@@ -50,11 +48,18 @@ class SelfRepair(CodeGeneration):
         )
 
     def columns(self, task: Task[Problem]) -> dict[str, Any]:
-        return {"original_code_list": self._originals[task.facts.id].answers}
+        original = self._originals.get(task.facts.id)
+        return {"original_code_list": original.answers} if original else {}
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        """The tasks that the first run is missing are missing from this one too."""
+        gaps = {gap.facts.id: gap.samples for gap in self._run.gaps}
+        return gaps | {name: len(task.passed) for name, task in self._originals.items()}
 
     @cached_property
     def _originals(self) -> dict[str, GradedTask]:
-        run = self._original_run()
+        run = self._run
         if not run.tasks or any("code_list" not in task.row for task in run.tasks):
             raise InputError(f"{run.path} holds no programs to repair")
         language = (
@@ -64,9 +69,11 @@ class SelfRepair(CodeGeneration):
             raise InputError(
                 f"{run.path} holds other programs: give --language {language or 'python'}"
             )
+        warn_if_restated(self.tasks, {task.facts.id: task.row for task in run.tasks}, run.path)
         return {task.facts.id: task for task in run.tasks}
 
-    def _original_run(self) -> GradedRun:
+    @cached_property
+    def _run(self) -> GradedRun:
         settings = self._settings
         if settings.eval_all_file:
             return read_graded(settings.eval_all_file)

@@ -1,7 +1,8 @@
 """From a data set to a scenario's tasks."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from evalkit.errors import InputError
@@ -39,3 +40,26 @@ def gradable(tasks: Sequence[Task[Any]]) -> list[Task[Any]]:
     if notes:
         _log.warning("%d left out of the score. %s", len(notes), "; ".join(notes[:5]))
     return [task for task in tasks if not task.obstacle]
+
+
+def restated(tasks: Iterable[Task[Any]], rows: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """The ids under which saved rows hold another problem than the data set does."""
+    return [
+        task.facts.id
+        for task in tasks
+        if any(
+            str(saved).split() != str(task.row.get(name)).split()
+            for name in ("question_content", "code", "input")
+            if name in task.row and (saved := rows.get(task.facts.id, {}).get(name))
+        )
+    ]
+
+
+def warn_if_restated(
+    tasks: Iterable[Task[Any]], rows: Mapping[str, Mapping[str, Any]], path: Path
+) -> None:
+    if changed := restated(tasks, rows):
+        _log.warning(
+            '%d problems in %s, such as "%s", are not as the data set states them: check --dataset',
+            *(len(changed), path, changed[0]),
+        )

@@ -70,6 +70,8 @@ def test_pypy(rules):
     with Judge(python=need_program("pypy3"), rules=rules, workers=1) as judge:
         assert judge.grade(row(), check + ADD).passed
         assert judge.grade(Problem.from_tests([("4", "[2]")], function="f"), method).passed
+        left_open = judge.grade(row(), "o = open(1, 'w')\n" + ADD.replace("b)", "b, file=o)"))
+        assert left_open.passed == (rules == "judge")
         assert judge.grade(row(), f"open({str(REFERENCE)!r})").verdict == "runtime_error"
 
 

@@ -99,3 +99,9 @@ def test_under_lcb_rules_a_comment_can_change_a_slow_programs_verdict(judges):
     for _ in range(2):  # so that each worker has met the first before the second
         assert judges["lcb"].grade(problem, program).passed
     assert not judges["lcb"].grade(problem, program + "  # class Solution").passed
+
+
+def test_a_very_deep_program_is_still_compiled(judge):
+    chain = "".join(f"    elif n == {n}: print({n})\n" for n in range(1, 1000))
+    program = f"for n in [3]:\n    if n == 0: pass\n{chain}"
+    assert judge.grade(Problem.from_tests([("", "3")]), program).passed

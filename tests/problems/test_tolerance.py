@@ -19,6 +19,8 @@ from tests.needs import need_data
         ("An absolute error of 0.001 is allowed.", 1e-3, 0),
         ("An absolute or relative\nerror up to 5 \\times 10^{\u22127} is fine.", 5e-7, 5e-7),
         ("Your answer must be within 10\u207b\u2076 of ours.", 1e-6, 1e-9),
+        ("An absolute error (i.e. difference) of at most 10^{-6} is OK.", 1e-6, 0),
+        ("Any absolute difference is under 0.01. An absolute error of 1e-9 is fine.", 1e-9, 0),
         ("X is at least 10^{-2}. An absolute error of 10^(-9) is accepted.", 1e-9, 0),
     ],
 )
@@ -31,6 +33,8 @@ def test_stated(statement, absolute, relative):
     [
         "Print it to exactly three decimal places.",
         "10^{-3} <= X <= 10^9. Print error if it is not correct.",
+        "x is given with precision 0.01 and the answer must be an integer.",
+        "The absolute difference of any two values is at least 10^{-3}.",
         "No two points lie within 10^-6 of each other.",
         "Print the absolute difference, which is within 10^9.",
     ],

@@ -134,3 +134,12 @@ def test_a_problem_with_no_tests_is_left_out_and_never_passed(folder):
 def test_half_an_emoji_in_a_reply_loses_nothing(folder):
     write(folder, [{"question_id": 9, "output_list": ["\ud83d\n" + fenced(ADD + "  # \ud83d")]}])
     assert evalkit(*GRADE).json["pass@1"] == 1
+
+
+def test_the_results_of_another_file_of_the_same_name_are_kept(folder):
+    for model, entry in zip("AB", ENTRIES, strict=False):
+        (folder / model).mkdir()
+        write(folder / model, [entry])
+        evalkit(*GRADE, "--custom_output_file", f"{model}/a.json", "--output_dir", folder)
+    (kept,) = folder.glob("earlier/*_eval_all.json")
+    assert (read_json(kept)[0]["question_id"], list(verdicts(folder))) == ("10", ["9"])

@@ -135,7 +135,10 @@ def test_changed_settings_prompts_or_data_are_refused(lab):
     assert "--tag" in message
     assert "shares no task with starter" in refusal(*lab.command("--dataset", "starter"))
     lab.write_problems(1, question_content="Task <p0>, reworded.")
+    assert 'another problem "p0"' in refusal(*lab.command())
+    lab.write_problems(1, starter_code="# Begin here.")
     assert "another prompt" in refusal(*lab.command())
+    assert "--max_tokens was" in refusal(*lab.command("--max_tokens", 99, "--dry_run"))
     evalkit(*lab.command("--max_tokens", 99, "--tag", "short"))
     assert lab.file().read_bytes() == before
 
@@ -200,6 +203,50 @@ def test_lcbs_verdicts_are_kept_under_its_rules_but_never_for_a_new_answer(lab, 
     write_lcb_run(lab, "Scenario.")
     evalkit(*lab.command("--continue_existing_with_eval", "--rules", rules, "--limit", 2))
     assert [sum(each[2]) for each in outcome(lab.file("_eval_all"))] == passes
+    evalkit(*lab.command("--evaluate", "--rules", rules, "--limit", 2))
+    assert [sum(each[2]) for each in outcome(lab.file("_eval_all"))] == [0, 1]
+
+
+def test_lcbs_eval_all_file_alone_will_do_and_is_never_passed_over_in_silence(lab):
+    write_lcb_run(lab, "Scenario.")
+    lab.file("", "Scenario.codegeneration_2_0.2").unlink()
+    dry = lab.command("--limit", 2, "--dry_run")
+    assert "has 3 of the replies" in evalkit(*dry).err
+    assert evalkit(*dry, "--continue_existing").json["to_generate"] == 1
+    assert not lab.file("_journal").exists()
+
+
+def test_a_reply_that_only_the_generations_file_has_is_kept(lab):
+    evalkit(*lab.command("--limit", 1))
+    lab.file().write_text(json.dumps([row("p0") | {"output_list": ["from elsewhere"] * 2}]))
+    evalkit(*lab.command("--limit", 1))
+    (kept,) = lab.file().parent.glob("earlier/*")
+    assert "from elsewhere" in kept.read_text()
+
+
+def test_another_endpoint_gets_a_warning(lab):
+    evalkit(*lab.command("--limit", 1))
+    moved = lab.command("--limit", 1, "--base_url", lab.provider.url.replace("/v1", "/other"))
+    assert f"the saved replies came from {lab.provider.url}" in evalkit(*moved).err
+
+
+def test_what_a_run_is_missing_is_missing_from_what_builds_on_it(lab):
+    lab.provider.fault = lambda call: "null" if "<p1>" in call.prompt else None
+    evalkit(*lab.command("--evaluate", "--limit", 2, "--max_retries", 0), status=1)
+    grade = ("grade", "--dataset", "problems.jsonl", "--custom_output_file", lab.file(), "--json")
+    repair = lab.command("--scenario", "selfrepair", "--codegen_n", 2, "--evaluate", n=1)
+    for command in (grade, repair):
+        assert evalkit(*command, status=1).json["missing_tasks"] == ["p1"]
+
+
+def test_grade_extracts_again_from_our_file_under_other_rules(lab):
+    lab.provider.reply = lambda prompt, sample: f"{fenced(ADD)}\nIt prints\n{fenced('3', 'text')}"
+    evalkit(*lab.command("--limit", 1))
+    grade = ("grade", "--dataset", "problems.jsonl", "--custom_output_file", lab.file(), "--json")
+    assert [evalkit(*grade, "--rules", rules).json["pass@1"] for rules in ("judge", "lcb")] == [
+        1,
+        0,
+    ]
 
 
 def test_the_reply_cache_heeds_every_setting(lab):

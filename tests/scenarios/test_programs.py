@@ -13,6 +13,7 @@ from tests.rows import ADD, SUBTRACT, fenced, read_json, row
 
 METHOD = "class Solution:\n    def f(self, x):\n        return x"
 QUOTING = f'MARKS = "```", "</think>"\n{ADD}'
+DEBUGGING = f"{ADD}\nprint(a, b)"
 INDENTED = "\n".join("   " + line for line in fenced(ADD).split("\n"))
 
 
@@ -37,6 +38,16 @@ def extract(reply, function=None, language=PYTHON, style="chat"):
         (f"<think>\n{fenced(ADD)}\nbut wait", ""),
         (f"<think>\n{fenced(ADD)}\n</think>", ""),
         (f"[THINK]```python\nunclosed[/THINK]\n{fenced(ADD)}", ADD),
+        (f"{fenced(ADD)}\n<reasoning>It adds.</reasoning>\nHope it helps", ADD),
+        (f"{fenced(ADD)}\nFirst it reads:\n{fenced(ADD.splitlines()[0])}", ADD),
+        (f"{fenced(ADD)}\nTip:\n{fenced('input = sys.stdin.readline')}", ADD),
+        (f"{fenced(ADD)}\n{fenced('# input: 1 2, print: 3')}", ADD),
+        (f"{fenced(ADD)}\nSample:\n```python\n1 2", ADD),
+        (f"{fenced(DEBUGGING)}\nWithout that line:\n{fenced(ADD)}", ADD),
+        (f"{fenced(ADD)}This reads two numbers.", ADD),
+        (f"<answer>```python\n{ADD}```</answer>", ADD),
+        (f"I will wrap it in ```\n{fenced(ADD)}", ADD),
+        (f"```python\n{SUBTRACT}\nNo, wait.\n{fenced(ADD)}", ADD),
         (f"<think>Easy.</think>\n{ADD}", ADD),
         (f"```python\n{ADD}\n", ADD),
         (f"```python\n{ADD}```", ADD),
@@ -63,6 +74,7 @@ def test_the_last_program_is_the_answer(reply, program):
 
 def test_a_usage_example_is_not_the_function():
     assert extract(f"{fenced(METHOD)}\n{fenced('print(Solution().f(input()))')}", "f") == METHOD
+    assert extract(f"{fenced(METHOD)}\nAbout\n{fenced('def f(self, x):')}", "f") == METHOD
 
 
 def test_the_language_asked_for_is_taken():
@@ -95,6 +107,7 @@ def test_whatever_the_reply_every_line_extracted_was_in_it(reply):
 
 @given(prose, prose, st.lists(pieces).map("".join))
 def test_prose_and_thinking_do_not_change_the_program(before, after, thinking):
+    thinking = thinking.replace("</think>", "")
     assert extract(f"<think>{thinking}\n</think>\n{before}\n{fenced(ADD)}\n{after}") == ADD
 
 

@@ -12,6 +12,7 @@ import sys
 import weakref
 from collections import deque
 from collections.abc import Callable, KeysView, Sequence, ValuesView
+from contextlib import suppress
 from json import JSONEncoder
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NoReturn
@@ -23,8 +24,9 @@ _LEETCODE_RECURSION_LIMIT = 550_000
 
 
 def prepare(libraries: str, *preload: str) -> Callable[[list[str]], NoReturn]:
+    warmup.lift_c_recursion_limit()  # before anything imports threading
+    warmup.discount_our_frames()
     warmup.warm_up(libraries, preload)
-    warmup.lift_c_recursion_limit()
     warmup.keep_semaphores_private()
     solution = warmup.module_with_implicit_imports("solution")
 
@@ -96,18 +98,22 @@ def _shut_down() -> None:
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()
-    _flush()
+    _flush([sys.stdout])
+    if sys.implementation.name == "pypy":  # which flushes every open file, and finalises none
+        _flush([each for each in gc.get_objects() if isinstance(each, io.TextIOWrapper)])
+        _flush([each for each in gc.get_objects() if isinstance(each, io.BufferedWriter)])
+        return
     gc.collect()  # CPython's first pass, which orders a file ahead of the buffers beneath it
     main = weakref.ref(sys.modules.pop("__main__"))
     gc.collect()  # closes the files that the program left open
     if survivor := main():
         vars(survivor).clear()
-    _flush()
+    _flush([sys.stdout, sys.__stdout__])
 
 
-def _flush() -> None:
-    for stream in (sys.stdout, sys.__stdout__):
-        if stream and not getattr(stream, "closed", False):
+def _flush(streams: list[Any]) -> None:
+    for stream in streams:
+        with suppress(ValueError, AttributeError):  # closed, detached, or replaced by None
             stream.flush()
 
 

@@ -30,6 +30,13 @@ def module():
 
 def as_function_body(source: bytes, plain: CodeType) -> CodeType:
     """Code to run as a function in the module's namespace, or `plain` itself."""
+    try:
+        return _wrapped(source, plain)
+    except (SyntaxError, RecursionError):  # such as `import *`, or a very deep tree
+        return plain
+
+
+def _wrapped(source: bytes, plain: CodeType) -> CodeType:
     inner = {name for code in _nested(plain) for name in code.co_names}
     mentioned = {name.partition(".")[0] for name in inner.union(plain.co_names)}
     if not mentioned.isdisjoint(_PRYING.split()):
@@ -45,10 +52,7 @@ def as_function_body(source: bytes, plain: CodeType) -> CodeType:
     tree: Any = ast.parse(_TEMPLATE)
     declaration, guarded = tree.body[0].body
     declaration.names, guarded.body = sorted(shared), body
-    try:
-        return next(_nested(compile(tree, plain.co_filename, "exec", dont_inherit=True)))
-    except (SyntaxError, RecursionError):  # such as `import *`
-        return plain
+    return next(_nested(compile(tree, plain.co_filename, "exec", dont_inherit=True)))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

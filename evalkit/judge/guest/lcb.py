@@ -124,6 +124,9 @@ def _call_script(script: Callable[[], object], text: str, bare: Any) -> str:
     bare.readline = lambda *_: next(lines)
     bare.readlines = lambda *_: text.split("\n")
     sys.stdin = _Stdin(text)
+    vars(builtins)["open"] = lambda *_, **__: io.StringIO(
+        text
+    )  # a bare `open` is still the real one
     sys.stdout = captured = _Stdout()
     with suppress(SystemExit):
         script()
@@ -164,4 +167,4 @@ class _StdinBuffer:
 
 class _Stdout(io.StringIO):
     def close(self) -> None:
-        pass
+        raise TypeError("under these rules standard output cannot be closed")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import importlib
 import mmap
 import site
 import sys
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +17,7 @@ _IMPLICIT = (
     "string re datetime collections heapq bisect copy math random statistics itertools functools "
     "operator io sys json"
 )
+_OUR_FRAMES = 8
 
 
 def warm_up(libraries: str, preload: tuple[str, ...]) -> None:
@@ -43,11 +46,33 @@ def lift_c_recursion_limit() -> None:
     if sys.implementation.name != "cpython" or not (3, 12) <= sys.version_info < (3, 14):
         return
     usual, telltale = sys.getrecursionlimit(), 0x1234567
-    ctypes.pythonapi.PyThreadState_Get.restype = ctypes.POINTER(ctypes.c_int * 24)
-    state = ctypes.pythonapi.PyThreadState_Get().contents
+    thread_state = ctypes.pythonapi.PyThreadState_Get
+    thread_state.restype = ctypes.POINTER(ctypes.c_int * 24)
     sys.setrecursionlimit(telltale)
-    state[list(state).index(telltale) + 1] = 1 << 21
+    counter = list(thread_state().contents).index(telltale) + 1
     sys.setrecursionlimit(usual)
+
+    def lifted(function: Any, *arguments: Any, **options: Any) -> Any:
+        thread_state().contents[counter] = 1 << 21
+        return function(*arguments, **options)
+
+    def lifting(start: Any) -> Any:
+        return lambda function, *rest, **options: start(partial(lifted, function), *rest, **options)
+
+    lifted(int)
+    for name in ("start_new_thread", "start_joinable_thread"):  # each thread has its own counter
+        if hasattr(_thread, name):
+            setattr(_thread, name, lifting(getattr(_thread, name)))
+
+
+def discount_our_frames() -> None:
+    """The server's frames lie beneath a program's, and must not eat into its recursion limit."""
+    get, set_ = sys.getrecursionlimit, sys.setrecursionlimit
+    vars(sys).update(
+        getrecursionlimit=lambda: get() - _OUR_FRAMES,
+        setrecursionlimit=lambda limit: set_(limit + _OUR_FRAMES * (limit < 1 << 30)),
+    )
+    sys.setrecursionlimit(get())
 
 
 def keep_semaphores_private() -> None:

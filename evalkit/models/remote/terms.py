@@ -69,7 +69,7 @@ class Terms:
 
     def stop_sharing(self) -> None:
         self.shares_requests = False
-        self._warn("The server does not honour n, so it is asked once for each sample.")
+        self._warn("The server refused a request or does not honour n: asking once a sample.")
 
     def concede(self, rejection: Rejected, draft: Draft) -> bool:
         """Whether a new draft is worth sending. Raises Fatal if a chosen setting is refused."""
