@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from evalkit.analysis.alignment import by_trust
+from evalkit.analysis.profiles import profile_of
 from evalkit.results.graded import GradedRun
 from evalkit.results.paths import RunFiles
 
@@ -24,7 +25,9 @@ def caveats(runs: Sequence[GradedRun], controls: Sequence[GradedRun] = ()) -> li
     every = [*runs, *controls]
     if len(every) < 2:
         return []
-    return [*_differences(every), *_other_tests(every), *_unrecorded(every), *_other_facts(runs)]
+    own = profile_of(runs[0].scenario).caveats([r for r in every if r.scenario == runs[0].scenario])
+    general = [*_differences(every), *_other_tests(every), *_unrecorded(every), *_other_facts(runs)]
+    return [*own, *general]
 
 
 def date_caveats(runs: Sequence[GradedRun]) -> list[str]:

@@ -5,6 +5,8 @@ from typing import Any
 
 from evalkit.analysis.alignment import on_shared_tasks, select_together
 from evalkit.analysis.caveats import caveats, date_caveats
+from evalkit.analysis.profiles import profile_of
+from evalkit.analysis.profiles.protocol import Findings
 from evalkit.analysis.stats import paired_difference
 from evalkit.analysis.summary import describe_gaps, pass_rates
 from evalkit.problems.selection import Selection
@@ -24,7 +26,10 @@ def compare(first: GradedRun, second: GradedRun, selection: Selection) -> dict[s
     warnings = caveats([first, second])
     if selection.start_date or selection.end_date:
         warnings += date_caveats([first, second])
+    findings = profile_of(a.scenario).compare(a, b) if a.scenario == b.scenario else Findings()
     return {
+        **findings.figures,
+        "_tables": findings.tables,
         "problems": len(leads),
         "distinct_problems": len(set(problems)),
         "difference": difference.value,

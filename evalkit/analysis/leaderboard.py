@@ -6,7 +6,7 @@ from typing import Any
 from evalkit.analysis.alignment import on_shared_tasks, select_together
 from evalkit.analysis.caveats import caveats, date_caveats
 from evalkit.analysis.contamination import contamination
-from evalkit.analysis.measures import measured
+from evalkit.analysis.profiles import profile_of
 from evalkit.analysis.stats import mean_rate
 from evalkit.analysis.summary import pass_rates_by, summarise
 from evalkit.errors import InputError
@@ -54,7 +54,8 @@ def leaderboard(
 
 def _measures(run: GradedRun) -> dict[str, Any]:
     problems = [task.facts.question_id for task in run.tasks]
-    rates = {name: mean_rate(scores, problems) for name, scores in measured(run).items()}
+    measured = profile_of(run.scenario).measured(run)
+    rates = {name: mean_rate(scores, problems) for name, scores in measured.items()}
     return {
         **{name: rate.value for name, rate in rates.items()},
         "interval": {name: [rate.low, rate.high] for name, rate in rates.items()},

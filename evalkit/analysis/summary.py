@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Any
 
+from evalkit.analysis.profiles import profile_of
+from evalkit.analysis.profiles.protocol import Findings
 from evalkit.analysis.stats import mean_rate, pass_at_k
 from evalkit.judge.verdict import Verdict
 from evalkit.problems.fields import DIFFICULTIES
@@ -51,7 +53,11 @@ def pass_rates_by(grouping: str, tasks: Sequence[GradedTask]) -> dict[str, dict[
 def summarise(run: GradedRun) -> dict[str, Any]:
     tasks = run.tasks
     verdicts = Counter(grade.verdict for task in tasks for grade in task.grades)
+    findings = profile_of(run.scenario).summarise(run) if tasks else Findings()
+    left_out = run.manifest.left_out if run.manifest else {}
     return {
+        **findings.figures,
+        "_tables": findings.tables,
         "scenario": run.scenario,
         "rules": run.rules,
         **pass_rates(tasks),
@@ -63,6 +69,11 @@ def summarise(run: GradedRun) -> dict[str, Any]:
         "flagged": {task.facts.id: task.facts.flag for task in tasks if task.facts.flag},
         **describe_replies([task.row for task in tasks]),
         **describe_gaps(run),
+        **{
+            kind: names
+            for kind in ("unavailable", "broken")
+            if (names := [name for name, why in left_out.items() if why.kind == kind])
+        },
     }
 
 

@@ -68,7 +68,8 @@ def _as_text(result: dict[str, Any]) -> str:
         ["A lost:", _listed(result["lost"])],
         ["tied:", str(result["tied"])],
     ]
-    return f"{terminal.table(runs)}\n\n{terminal.table(figures)}"
+    parts = [terminal.table(runs), terminal.table(figures), terminal.tables(result["_tables"])]
+    return "\n\n".join(filter(None, parts))
 
 
 def _listed(names: list[str]) -> str:

@@ -16,6 +16,9 @@ COMMANDS = {
     "score": "Recompute pass@k from saved results: filters, leaderboards, contamination",
     "compare": "Test whether two runs differ on the problems that they share",
     "report": "Write one offline HTML page from saved results",
+    "tests audit": "Measure a test suite's TPR and TNR on known right and wrong solutions",
+    "tests harden": "Strengthen a test suite, with a model and feedback",
+    "tasks generate": "Make new tasks",
     "tasks verify": "Check that reference solutions pass, and known wrong ones fail",
     "models": "List the known models",
     "doctor": "Show what confinement, languages and back ends work here",
@@ -67,7 +70,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _overview() -> str:
-    lines = [f"  {command:<14}{summary}" for command, summary in COMMANDS.items()]
+    lines = [f"  {command:<16}{summary}" for command, summary in COMMANDS.items()]
     return "\n".join(
         [
             "usage: evalkit [COMMAND] FLAGS",

@@ -1,5 +1,7 @@
 """The flags that choose a model and say how it is asked."""
 
+from typing import Any
+
 from evalkit.cli import values
 from evalkit.cli.parser import Flags, Parser
 from evalkit.errors import InputError
@@ -17,7 +19,6 @@ def add_model_flags(parser: Parser) -> None:
     add("--model_list", type=values.path, metavar="FILE", help="extends the list of known models")
 
     add = parser.add_argument_group("sampling").add_argument
-    add("--n", type=values.count, help="samples a task (10; selfrepair 1)")
     add("--temperature", type=float, metavar="T", help="(0.2)")
     add("--top_p", type=float, metavar="P", help="(0.95)")
     add("--max_tokens", type=int, metavar="N", help="of a reply, thinking included (2000)")
@@ -52,12 +53,15 @@ def add_model_flags(parser: Parser) -> None:
     add("--no_enable_prefix_caching", dest="enable_prefix_caching", action="store_false")
 
 
-def model_settings_of(flags: Flags) -> ModelSettings:
+def model_settings_of(flags: Flags, **defaults: Any) -> ModelSettings:
+    """`defaults` are for sampling. They do not count as the user's choice."""
     if "model" not in flags:
         raise InputError("--model is needed. `evalkit models` lists some, and any name works.")
+    chosen = flags.fill(Sampling)
+    unchosen = {name: value for name, value in defaults.items() if name not in flags}
     return ModelSettings(
         choice=flags.fill(ModelChoice),
-        sampling=flags.fill(Sampling),
+        sampling=Sampling.model_construct(chosen.model_fields_set, **dict(chosen) | unchosen),
         transport=flags.fill(Transport),
         engine=flags.fill(Engine),
     )

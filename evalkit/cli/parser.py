@@ -27,7 +27,8 @@ class Flags(dict[str, Any]):
             return kind(**{name: self[name] for name in names if name in self} | overrides)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"--{first['loc'][0]} {first['input']}: {first['msg']}") from None
+            flag = f"--{first['loc'][0]} {first['input']}: " if first["loc"] else ""
+            raise InputError(flag + first["msg"].removeprefix("Value error, ")) from None
 
 
 class Parser(argparse.ArgumentParser):

@@ -10,8 +10,9 @@ from evalkit.cli.model_flags import add_model_flags, model_settings_of
 from evalkit.cli.parser import Flags, Parser
 from evalkit.cli.scenario_flags import add_scenario_flags, scenario_of
 from evalkit.cli.selection_flags import selection_of
-from evalkit.cli.summary import show_summary
-from evalkit.models.backends import resolve
+from evalkit.cli.summary import summary_text, warn_of
+from evalkit.errors import InputError
+from evalkit.models.backends import check_ready, resolve
 from evalkit.pipeline.generate import RunPlan, dry_run, run
 
 _log = logging.getLogger(__name__)
@@ -29,34 +30,53 @@ def add_flags(parser: Parser) -> None:
     add("--continue_existing_with_eval", action="store_true", help="and keep their verdicts")
     add("--use_cache", action="store_true", help="share replies between runs of equal settings")
     add("--cache_batch_size", type=int, metavar="N", help="no effect: each reply is saved at once")
-    add("--codegen_n", type=values.count, metavar="N", help="selfrepair: the first run's --n (10)")
-    add("--eval_all_file", type=values.path, metavar="FILE", help="selfrepair: or that run's file")
+    add("--n", type=values.count, help="samples a task (10, or the scenario's own)")
+    add("--models", type=values.words, metavar="A,B", help="several in turn, in place of --model")
     add_model_flags(parser)
     add_scenario_flags(parser)
 
 
 def main(flags: Flags) -> int:
     load_env_file()
+    if "model" in flags and "models" in flags:
+        raise InputError("give --model or --models, not both")
+    each = [Flags(flags, model=name) for name in flags.get("models", ())] or [flags]
+    plans = list(map(_plan, each))
+    for plan in plans if len(plans) > 1 and "dry_run" not in flags else ():
+        check_ready(plan.target)
+    results = []
+    for plan in plans:
+        _log.info("%s", plan.target.describe())
+        results.append(result := dry_run(plan) if "dry_run" in flags else run(plan))
+        if "json" not in flags:
+            terminal.show(_as_text(result) if "dry_run" in flags else summary_text(result))
+        if "dry_run" not in flags:
+            warn_of(result)
+        if result.get("interrupted"):
+            break
+    if "json" in flags:
+        terminal.show_json(results[0] if len(plans) == 1 else {"runs": results})
+    return 1 if any(result.get("missing") for result in results) else 0
+
+
+def _plan(flags: Flags) -> RunPlan:
     scenario, settings = scenario_of(flags)
-    plan = flags.fill(
+    traits = scenario.traits
+    for folder in (Path(settings.data.dataset or "").expanduser(), Path()):
+        for name in traits.model_lists:
+            if (folder / name).is_file():
+                flags.setdefault("model_list", folder / name)
+    return flags.fill(
         RunPlan,
         scenario=scenario,
         settings=settings,
         selection=selection_of(flags),
-        target=resolve(model_settings_of(flags)),
-        n=flags.get("n", scenario.traits.default_n),
+        target=resolve(model_settings_of(flags, **traits.sampling)),
+        n=flags.get("n", traits.default_n),
         output_dir=flags.get("output_dir", Path("output")),
-        evaluate="evaluate" in flags or "continue_existing_with_eval" in flags,
+        evaluate=traits.converses
+        or bool(flags.keys() & {"evaluate", "continue_existing_with_eval"}),
     )
-    _log.info("%s", plan.target.describe())
-    if "dry_run" not in flags:
-        return show_summary(run(plan), "json" in flags)
-    estimate = dry_run(plan)
-    if "json" in flags:
-        terminal.show_json(estimate)
-    else:
-        terminal.show(_as_text(estimate))
-    return 0
 
 
 def _as_text(estimate: dict[str, Any]) -> str:

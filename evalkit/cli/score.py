@@ -7,10 +7,11 @@ from typing import Any
 
 from evalkit.analysis.leaderboard import leaderboard
 from evalkit.analysis.summary import GROUPINGS
+from evalkit.analysis.tables import Table
 from evalkit.cli import formats, terminal, values
 from evalkit.cli.cutoff_flags import add_cutoff_flags, read_with_cutoffs
 from evalkit.cli.parser import Flags, Parser
-from evalkit.cli.score_tables import Table, details, missing_note, ranking, records
+from evalkit.cli.score_tables import details, missing_note, ranking, records
 from evalkit.cli.selection_flags import add_selection_flags, selection_of
 from evalkit.cli.summary import show_summary
 from evalkit.errors import InputError
@@ -56,11 +57,11 @@ def main(flags: Flags) -> int:
     if len(runs) == 1 and form in ("table", "json"):
         show_summary(runs[0] | {"warnings": warnings}, as_json=form == "json")
         # The summary has the difficulties already.
-        more = _as_text(details(runs, None if by == "difficulty" else by))
+        more = terminal.tables(details(runs, None if by == "difficulty" else by, own=False))
         if more and form == "table":
             terminal.show(f"\n{more}")
     elif form == "table":
-        terminal.show(_as_text([ranking(board), *details(runs, by)]))
+        terminal.show(terminal.tables([ranking(board), *details(runs, by)]))
     elif form == "markdown":
         terminal.show(_as_markdown([ranking(board), *details(runs, by)], warnings))
     else:
@@ -84,14 +85,6 @@ def _score(flags: Flags) -> dict[str, Any]:
     return leaderboard(runs, selection_of(flags), flags.get("by"), everything[len(files) :])
 
 
-def _as_text(tables: Iterable[Table]) -> str:
-    parts = []
-    for table in tables:
-        parts += [terminal.table([[table.title]]), terminal.table(table.rows)]
-        parts.append(terminal.table([[note] for note in table.notes]))
-    return "\n\n".join(filter(None, parts))
-
-
 def _as_markdown(tables: Iterable[Table], warnings: Iterable[str]) -> str:
     parts = []
     for table in tables:
@@ -112,11 +105,13 @@ def _find(flags: Flags) -> Path:
     if ours and theirs:
         _log.warning("passing over %s: --eval_all_file reads it", theirs[0])
     found = ours or theirs
+    if not found and not cot:  # a run whose name says more, such as its edit format
+        found = sorted(folder.glob(name.replace(EVAL_ALL, f"_*{EVAL_ALL}")))
     if not found and not flags.keys() & {"n", "temperature", "cot_code_execution"}:
         found = sorted(folder.glob(f"*_{scenario}_output{EVAL_ALL}"))  # what `grade` writes
     if len(found) == 1:
         return found[0]
     there = ", ".join(path.name for path in found or sorted(folder.glob(f"*{EVAL_ALL}")))
     if found:
-        raise InputError(f"{folder} has several runs: {there}. Choose with --n and --temperature.")
+        raise InputError(f"{folder} has several runs: {there}. Give --eval_all_file.")
     raise InputError(f"no {folder / name}. " + (f"There is {there}." if there else "Run it first."))

@@ -1,21 +1,14 @@
 """A leaderboard as tables for people to read, and as records for CSV."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from evalkit.analysis.contamination import TOO_LITTLE
+from evalkit.analysis.tables import Table, side_by_side
 from evalkit.cli import terminal
 from evalkit.cli.summary import rate_with_interval
 
 Entry = dict[str, Any]  # one of a leaderboard's runs
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    rows: list[list[str]]  # the first is the heading
-    notes: list[str] = field(default_factory=list)
 
 
 def signed_with_interval(result: dict[str, Any]) -> str:
@@ -54,8 +47,10 @@ def ranking(board: dict[str, Any]) -> Table:
     return Table(title, [["run", "problems", *_headings(names), "not shared"], *rows], notes)
 
 
-def details(runs: Sequence[Entry], by: str | None) -> Iterator[Table]:
-    """The tables that follow the ranking, or a single run's summary."""
+def details(runs: Sequence[Entry], by: str | None, own: bool = True) -> Iterator[Table]:
+    """What follows the ranking, or a run's summary, which has the scenario's `own` already."""
+    if own:
+        yield from side_by_side({run["name"]: run["_tables"] for run in runs})
     if by:
         names = _rate_names(runs)
         rows = [

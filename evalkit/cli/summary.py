@@ -13,8 +13,8 @@ def show_summary(summary: dict[str, Any], as_json: bool) -> int:
     if as_json:
         terminal.show_json(summary)
     else:
-        terminal.show(_as_text(summary))
-    _warn(summary)
+        terminal.show(summary_text(summary))
+    warn_of(summary)
     return 1 if summary["missing"] else 0
 
 
@@ -23,7 +23,7 @@ def rate_with_interval(rates: dict[str, Any], name: str) -> str:
     return f"{rates[name]:.4f} [{low:.4f}, {high:.4f}]"
 
 
-def _as_text(summary: dict[str, Any]) -> str:
+def summary_text(summary: dict[str, Any]) -> str:
     title = [summary.get("model"), summary["scenario"], summary.get("dataset")]
     scope = [f"{summary['problems']} problems", f"{summary['samples']} samples"]
     if summary["dates"]:
@@ -38,6 +38,7 @@ def _as_text(summary: dict[str, Any]) -> str:
             for label, group in groups.items()
         ]
         parts.append(terminal.table([["", "problems", *(f"{n} [95%]" for n in names)], *rows]))
+    parts.append(terminal.tables(summary.get("_tables", ())))
     notes = [[f"{label}:", text] for label, text in _notes(summary).items()]
     return "\n\n".join(filter(None, [*parts, terminal.table(notes)]))
 
@@ -53,6 +54,9 @@ def _notes(summary: dict[str, Any]) -> dict[str, str]:
     if flagged := summary.get("flagged"):
         listed = terminal.some_of([f"{name} ({flag})" for name, flag in flagged.items()])
         notes["flagged"] = f"{listed}; --skip_flagged leaves them out"
+    for kind in ("unavailable", "broken"):
+        if names := summary.get(kind):
+            notes[kind] = f"{terminal.some_of(names)}: left out, for the reasons in the manifest"
     if summary["missing"]:
         tasks = terminal.some_of(summary["missing_tasks"])
         notes["missing"] = f"{summary['missing']} samples, of {tasks}"
@@ -65,7 +69,7 @@ def _notes(summary: dict[str, Any]) -> dict[str, str]:
     return {**notes, **summary.get("files", {})}
 
 
-def _warn(summary: dict[str, Any]) -> None:
+def warn_of(summary: dict[str, Any]) -> None:
     samples = summary["samples"]
     if cut := summary["truncated"]:
         _log.warning("%d of %d replies were cut at the token cap: raise --max_tokens", cut, samples)

@@ -4,8 +4,11 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evalkit.analysis.tables import Table
 
 # Control characters but for tab and newline, direction overrides, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,7 +24,14 @@ def show(text: str) -> None:
 
 
 def show_json(result: dict[str, Any]) -> None:
-    print(json.dumps(result, indent=2, allow_nan=False))
+    print(json.dumps(_figures(result), indent=2, allow_nan=False))
+
+
+def _figures(value: Any) -> Any:
+    """`_tables` are the same figures set out for people."""
+    if isinstance(value, dict):
+        return {key: _figures(each) for key, each in value.items() if key != "_tables"}
+    return list(map(_figures, value)) if isinstance(value, list) else value
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -30,6 +40,13 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "\n".join(lines)
+
+
+def tables(each: Iterable["Table"]) -> str:
+    parts = []
+    for one in each:
+        parts += [table([[one.title]]), table(one.rows), table([[note] for note in one.notes])]
+    return "\n\n".join(filter(None, parts))
 
 
 def some_of(names: Sequence[str], most: int = 12) -> str:

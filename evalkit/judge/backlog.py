@@ -6,23 +6,22 @@ import threading
 from collections import deque
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any
 
-from evalkit.judge.suite import Suite
-from evalkit.judge.verdict import Grade
+from evalkit.judge.work import Material, Work
 
 
 @dataclass(eq=False)
 class Job:
-    program: str
-    suite: Suite
-    all_tests: bool = False
-    future: Future[Grade] = field(default_factory=Future)
-    alone: bool = False  # nothing else is graded meanwhile
+    work: Work[Any, Any]
+    material: Material
+    future: Future[Any] = field(default_factory=Future)
+    alone: bool = False  # nothing else is done meanwhile
     setbacks: int = 0
 
 
 class Backlog:
-    """A worker stays with the suite that it has decoded, then starts the largest one not begun,
+    """A worker stays with the material that it has decoded, then starts the largest one not begun,
     and in the end helps with the longest queue. So slow problems go first and no core idles.
     """
 
@@ -37,7 +36,7 @@ class Backlog:
 
     def put(self, job: Job) -> None:
         with self._changed:
-            digest = job.suite.digest
+            digest = job.material.digest
             if self._closed:
                 job.future.cancel()
             elif job.alone:
@@ -46,7 +45,7 @@ class Backlog:
                 self._queues[digest].append(job)
             else:
                 self._queues[digest] = deque([job])
-                heapq.heappush(self._not_begun, (-job.suite.cases.size, next(self._order), digest))
+                heapq.heappush(self._not_begun, (-job.material.size, next(self._order), digest))
             self._changed.notify()
 
     def take(self, finished: Job | None) -> Job | None:
@@ -57,7 +56,7 @@ class Backlog:
                 if finished.alone:
                     self._changed.notify_all()
             while not self._closed:
-                if job := self._choose(finished.suite.digest if finished else ""):
+                if job := self._choose(finished.material.digest if finished else ""):
                     self._running.add(job)
                     return job
                 self._changed.wait()
@@ -80,7 +79,7 @@ class Backlog:
         return job
 
     def close(self) -> None:
-        """Cancel every job that has no grade yet."""
+        """Cancel every job that has no result yet."""
         with self._changed:
             self._closed = True
             jobs = [*self._running, *self._solitary, *itertools.chain(*self._queues.values())]

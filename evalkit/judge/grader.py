@@ -3,15 +3,16 @@
 import ast
 import marshal
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from evalkit.errors import InputError
 from evalkit.jsonfile import parsing
 from evalkit.judge.runtimes import Run, Runtime, Setup
 from evalkit.judge.suite import Case, Suite, digest_of
 from evalkit.judge.verdict import Grade, Verdict, clip
+from evalkit.judge.work import Attempt
 from evalkit.sandbox.policy import MB, Limits
 
 # Parsing costs about as much as grading a quick program, so only slow ones are looked up.
@@ -19,43 +20,36 @@ _WORTH_REMEMBERING = 0.1
 _MOST_REMEMBERED = 1000
 
 
-@dataclass(frozen=True)
-class Attempt:
-    """A grade, and any reason to doubt it."""
-
-    grade: Grade
-    starved: bool = False  # it ran out of real time without using up its own
-    killed: bool = False  # by a SIGKILL that was not the sandbox's
-
-
 class Grader:
     """Holds one suite's decoded tests."""
 
-    def __init__(self, setup: Setup, suite: Suite, seconds: float) -> None:
+    def __init__(
+        self, setup: Setup, suite: Suite, cases: Sequence[Case], seconds: float, memory: int
+    ) -> None:
         self._suite = suite
-        self._cases = suite.cases.load()
+        self._cases = cases
         if not self._cases:
             raise InputError("the problem has no tests, so every program would pass")
         self._marshalled: list[bytes] = []
         self._is_right = setup.rules.comparison(suite)
         largest = max(len(case.expected) for case in self._cases)
-        self._limits = Limits(seconds, setup.memory, max(Limits.output, 2 * largest))
+        self._limits = Limits(suite.seconds or seconds, memory, max(Limits.output, 2 * largest))
         self._parses_alike = setup.toolchain.parses_like_us
-        self._slow: dict[tuple[str, bool], Attempt] = {}
+        self._slow: dict[tuple[str, bool], Attempt[Grade]] = {}
 
-    def grade(self, runtime: Runtime, program: str, all_tests: bool, fresh: bool) -> Attempt:
+    def grade(self, runtime: Runtime, program: str, all_tests: bool, fresh: bool) -> Attempt[Grade]:
         """Unless `fresh`, programs that differ only in comments and layout are run once."""
         if self._slow and not fresh and (known := self._slow.get((_shape(program), all_tests))):
             return known
         attempt = self._attempt(runtime, program, all_tests)
         is_sure = not (attempt.starved or attempt.killed)
-        if self._parses_alike and is_sure and attempt.grade.seconds > _WORTH_REMEMBERING:
+        if self._parses_alike and is_sure and attempt.result.seconds > _WORTH_REMEMBERING:
             if len(self._slow) >= _MOST_REMEMBERED:
                 self._slow.clear()
             self._slow[_shape(program), all_tests] = attempt
         return attempt
 
-    def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt:
+    def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt[Grade]:
         grade = Grade(verdict=Verdict.ACCEPTED)
         passed, times, exits = 0, [], []
         runs = runtime.runs(program, self._suite.function, self._inputs(), self._limits)
@@ -78,8 +72,12 @@ class Grader:
             seconds=round(sum(times), 4),
             slowest=round(max(times), 4),
         )
-        starved = any(ended.breach == "wall" for ended in exits)
-        return Attempt(grade, starved, killed=any(ended.was_killed for ended in exits))
+        return Attempt(
+            grade,
+            cut_short=grade.verdict not in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER),
+            starved=any(ended.breach == "wall" for ended in exits),
+            killed=any(ended.was_killed for ended in exits),
+        )
 
     def _inputs(self) -> Iterator[bytes]:
         """A function's arguments are parsed once, and only as far as some program gets."""

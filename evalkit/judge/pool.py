@@ -1,5 +1,6 @@
 """The worker processes, and what is done when one of them fails."""
 
+import logging
 import os
 import signal
 import socket
@@ -7,22 +8,24 @@ import subprocess
 import sys
 import tempfile
 import threading
-from concurrent.futures import InvalidStateError
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.folders import PACKAGE
 from evalkit.judge.backlog import Backlog, Job
-from evalkit.judge.grader import Attempt
-from evalkit.judge.runtimes import Setup
-from evalkit.judge.selftest import self_test
-from evalkit.judge.verdict import Grade, Verdict
+from evalkit.judge.settings import usable_cores
+from evalkit.judge.work import Attempt, Bench, Given, NoMaterial, Probe, Result, Work
 from evalkit.judge.worker import DiedError, Order
 from evalkit.sandbox import scratch
 from evalkit.sandbox.inside import procfs
+from evalkit.sandbox.policy import Confinement
+
+_log = logging.getLogger(__name__)
 
 # A new interpreter rather than multiprocessing's spawn, which would run a library user's script
 # again, or its fork, which is unsafe beside threads and would copy a loaded model.
@@ -34,10 +37,9 @@ _STOPPED_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
 class Worker:
     """The pool's handle on one worker process, which starts when it is first needed."""
 
-    def __init__(self, setup: Setup, seconds: float, core: int | None) -> None:
-        self._setup = setup
+    def __init__(self, bench: Bench, core: int | None) -> None:
+        self._bench = bench
         self._core = core
-        self._seconds = seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._decoded = ""
 
@@ -66,27 +68,20 @@ class Worker:
         self._connection = Connection(near.detach())
         self._decoded = ""
         with suppress(ConnectionError):  # the first order will find it dead
-            self._connection.send(self._setup)
+            self._connection.send(replace(self._bench, folder=self._folder))
 
     def pin(self, task: int) -> None:
         if self._core is not None:
             with suppress(OSError):
                 os.sched_setaffinity(task, [self._core])
 
-    def attempt(self, job: Job) -> Attempt:
-        suite = job.suite
+    def attempt(self, job: Job) -> Attempt[Any]:
+        digest = job.material.digest
         try:
             self.start()
-            self._connection.send(
-                Order(
-                    job.program,
-                    None if suite.digest == self._decoded else suite,
-                    suite.seconds or self._seconds,
-                    job.all_tests,
-                    fresh=job.setbacks > 0,
-                )
-            )
-            result: Attempt | EvalkitError = self._connection.recv()
+            material = None if digest == self._decoded else job.material
+            self._connection.send(Order(job.work, material, is_retry=job.setbacks > 0))
+            result: Attempt[Any] | EvalkitError = self._connection.recv()
         except (EOFError, ConnectionError):
             status = self.stop()
             raise DiedError(f"a worker died with status {status}", status) from None
@@ -95,7 +90,7 @@ class Worker:
         if isinstance(result, EvalkitError):
             self.stop()
             raise result
-        self._decoded = suite.digest
+        self._decoded = digest
         return result
 
     def interrupt(self) -> None:
@@ -118,68 +113,86 @@ class Worker:
 class Pool:
     """Each worker is driven by a thread here, on which the jobs' futures are completed."""
 
-    def __init__(self, setup: Setup, seconds: float, size: int) -> None:
-        self._setup = setup
+    def __init__(
+        self, confinement: Confinement, hidden: tuple[Path, ...], size: int | None
+    ) -> None:
+        if not confinement.confined:
+            _log.warning("no sandbox: programs can read, change and reach all that you can")
+        self.size = size or usable_cores()
+        self.sandbox = confinement.describe()
+        self._is_confined = confinement.confined
         self._backlog = Backlog()
-        self._workers = [Worker(setup, seconds, core) for core in _cores(size)]
-        self._threads: list[threading.Thread] = []
+        self._probes: list[Probe] = []
         self._memory_kills = _memory_kills()
-        try:
-            for worker in self._workers:
-                worker.start()
-            self_test(setup, lambda job: self._workers[0].attempt(job).grade)
-        except BaseException:
-            self.close()
-            raise
+        bench = Bench(confinement, hidden, tuple(sorted(os.sched_getaffinity(0))), Path())
+        self._workers = [Worker(bench, core) for core in _cores(bench.cores, self.size)]
+        self._threads: list[threading.Thread] = []
         for worker in self._workers:
+            with suppress(OSError):  # its first job will try again, and report it
+                worker.start()
             self._threads.append(threading.Thread(target=self._drive, args=[worker], daemon=True))
             self._threads[-1].start()
 
-    def put(self, job: Job) -> None:
+    def require(self, probe: Probe) -> str:
+        try:
+            answer = self.submit(probe, NoMaterial()).result()
+        except JudgeError as error:
+            raise InputError(f"the judge failed its self-test: {error}") from None
+        self._probes.append(probe)
+        return answer
+
+    def submit(
+        self, work: Work[Given, Result], material: Given, alone: bool = False
+    ) -> Future[Result]:
+        job = Job(work, material, alone=alone)
         self._backlog.put(job)
+        return job.future
 
     def _drive(self, worker: Worker) -> None:
         worker.pin(threading.get_native_id())
         job = None
         while job := self._backlog.take(job):
+            if job.future.cancelled():
+                continue
             with suppress(InvalidStateError):  # cancelled meanwhile
                 try:
-                    outcome = self._grade(worker, job)
+                    outcome = self._try(worker, job)
                 except Exception as error:
                     job.future.set_exception(error)
                     continue
                 if isinstance(outcome, Job):
                     self._backlog.put(outcome)
                 else:
-                    job.future.set_result(outcome)
+                    job.future.set_result(outcome.result)
 
-    def _grade(self, worker: Worker, job: Job) -> Grade | Job:
-        """The grade, or the job as it is to be tried again."""
+    def _try(self, worker: Worker, job: Job) -> Attempt[Any] | Job:
+        """An attempt that stands, or the job as it is to be tried again."""
         try:
             attempt = worker.attempt(job)
         except DiedError as death:
             if not job.future.cancelled() and self._is_to_blame(worker, job, death):
-                return Grade(verdict=Verdict.RUNTIME_ERROR, error="it twice killed its worker")
+                return Attempt(job.work.as_killer())
             return _again(job, str(death), alone=job.setbacks > 0)
         except JudgeError as fault:
             return _again(job, str(fault), alone=False)
-        if attempt.grade.verdict not in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER):
+        if attempt.cut_short:
             if self._memory_ran_out():
                 advice = "the machine ran out of memory: lower --num_process_evaluate"
                 return _again(job, advice, alone=True)
             if (attempt.starved or attempt.killed) and not job.alone:
                 return replace(job, alone=True, setbacks=max(job.setbacks, 1))
-        return attempt.grade
+        return attempt
 
     def _is_to_blame(self, worker: Worker, job: Job, death: DiedError) -> bool:
         """A confined program cannot send a signal, so such a death is never its doing."""
-        if self._setup.confinement.confined and death.status in _STOPPED_FROM_OUTSIDE:
+        if self._is_confined and death.status in _STOPPED_FROM_OUTSIDE:
             return False
         if self._memory_ran_out() or not job.setbacks:
             return False
         try:
-            self_test(self._setup, lambda probe: worker.attempt(probe).grade)
-        except InputError:
+            for probe in self._probes:
+                worker.attempt(Job(probe, NoMaterial()))
+        except EvalkitError:
             return False
         return True
 
@@ -199,12 +212,11 @@ class Pool:
             worker.stop()
 
 
-def _cores(workers: int) -> list[int | None]:
+def _cores(cores: tuple[int, ...], workers: int) -> list[int | None]:
     """A worker and its program take turns, which on one core costs a tenth of waking another.
 
     With cores to spare nothing is pinned, since two runs would choose the same ones.
     """
-    cores = sorted(os.sched_getaffinity(0))
     return [cores[n % len(cores)] if workers >= len(cores) else None for n in range(workers)]
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Protocol
 
 from evalkit.judge.guest import session
-from evalkit.judge.languages import PYTHON, Language
-from evalkit.judge.rules import Rules
-from evalkit.judge.toolchain import Toolchain
+from evalkit.judge.languages import LANGUAGES, PYTHON, Language
+from evalkit.judge.rules import RULES, Rules
+from evalkit.judge.toolchain import Toolchain, find_toolchain
 from evalkit.judge.verdict import Verdict
+from evalkit.judge.work import Bench
 from evalkit.sandbox import scratch
 from evalkit.sandbox.channel import Channel
 from evalkit.sandbox.policy import MB, Confinement, Limits
@@ -43,13 +44,12 @@ class Run:
 
 @dataclass(frozen=True)
 class Setup:
-    """All that a worker needs to start its runtime."""
+    """What a runtime is started with."""
 
     language: Language
     toolchain: Toolchain
     rules: Rules
     confinement: Confinement
-    memory: int
     hidden: tuple[Path, ...]
 
 
@@ -62,8 +62,11 @@ class Runtime(Protocol):
         """Run each test as it is asked for. A program that does not compile has one run."""
 
 
-def start_runtime(setup: Setup, folder: Path) -> Runtime:
-    return CompiledRuntime(setup, folder) if setup.language.run else PythonRuntime(setup, folder)
+def start_runtime(name: str, python: str | None, rules: str, bench: Bench) -> tuple[Setup, Runtime]:
+    language = LANGUAGES[name]
+    toolchain = find_toolchain(language, python)
+    setup = Setup(language, toolchain, RULES[rules], bench.confinement, bench.hidden)
+    return setup, (CompiledRuntime if language.run else PythonRuntime)(setup, bench.new_folder())
 
 
 class CompiledRuntime:

@@ -1,5 +1,6 @@
 """The judge as its callers see it: submit a program, get a future grade."""
 
+import functools
 import logging
 import os
 import threading
@@ -9,16 +10,13 @@ from typing import Any, Self
 
 from evalkit.errors import InputError, JudgeError
 from evalkit.folders import PACKAGE, cache_dir
-from evalkit.judge.backlog import Job
 from evalkit.judge.cache import VerdictCache
-from evalkit.judge.languages import LANGUAGES
-from evalkit.judge.rules import RULES
-from evalkit.judge.settings import JudgeSettings, usable_cores
+from evalkit.judge.executor import Executor, open_executor
+from evalkit.judge.program import GradeProgram, SelfTest, Terms
+from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.suite import Suite, digest_of
-from evalkit.judge.toolchain import find_toolchain
 from evalkit.judge.verdict import Grade, Verdict
 from evalkit.sandbox.policy import MB
-from evalkit.sandbox.probe import choose_confinement
 
 _log = logging.getLogger(__name__)
 
@@ -28,30 +26,26 @@ _NEAR_LIMIT = 0.5
 class JudgeService:
     """Safe to share between threads. Equal programs are graded once."""
 
-    def __init__(self, settings: JudgeSettings) -> None:
+    def __init__(self, settings: JudgeSettings, executor: Executor | None = None) -> None:
+        """Judges of several languages can share an executor, which is then not theirs to close."""
         self._settings = settings
-        self._confinement = choose_confinement(settings.sandbox)
-        # Imported once the machine is known to be Linux.
-        from evalkit.judge.pool import Pool
-        from evalkit.judge.runtimes import Setup
-
-        language = LANGUAGES[settings.language]
-        self._toolchain = find_toolchain(language, settings.python)
-        if not self._confinement.confined:
-            _log.warning("no sandbox: programs can read, change and reach all that you can")
-        if not language.run and "numpy" not in self._toolchain.libraries:
-            _log.warning("%s has no numpy: programs that import it will fail", settings.python)
-        setup = Setup(
-            language,
-            self._toolchain,
-            RULES[settings.rules],
-            self._confinement,
+        self._terms = Terms(
+            settings.language,
+            settings.python,
+            settings.rules,
+            settings.timeout,
             settings.memory_limit * MB,
-            settings.hidden,
         )
-        self._version = _source_digest()
+        self._is_shared = bool(executor)
+        self._executor = executor or open_executor(settings)
+        try:
+            self._toolchain = self._executor.require(SelfTest(self._terms))
+        except BaseException:
+            self._close_executor()
+            raise
+        if settings.language == "python" and "numpy" not in self._toolchain:
+            _log.warning("%s has no numpy: programs that import it will fail", settings.python)
         self._digest = digest_of(repr(self.describe()))
-        self._pool = Pool(setup, settings.timeout, settings.workers or usable_cores())
         self._cache = VerdictCache(cache_dir()) if settings.verdict_cache else None
         self._lock = threading.Lock()
         self._waiting: dict[str, list[Future[Grade]]] = {}
@@ -65,9 +59,9 @@ class JudgeService:
             "language": settings.language,
             "timeout": float(settings.timeout),
             "memory_limit": settings.memory_limit,
-            "toolchain": self._toolchain.version,
-            "sandbox": self._confinement.describe(),
-            "judge": self._version,
+            "toolchain": self._toolchain,
+            "sandbox": self._executor.sandbox,
+            "judge": judge_version(),
         }
 
     def key(self, program: str, suite: Suite, all_tests: bool = False) -> str:
@@ -89,10 +83,9 @@ class JudgeService:
             self._waiting.setdefault(key, []).append(future)
             if len(self._waiting[key]) > 1:
                 return future
-        job = Job(program, suite, all_tests)
         limit = suite.seconds or self._settings.timeout
-        job.future.add_done_callback(lambda done: self._finish(key, limit, done))
-        self._pool.put(job)
+        graded = self._executor.submit(GradeProgram(self._terms, program, all_tests), suite)
+        graded.add_done_callback(lambda done: self._finish(key, limit, done))
         return future
 
     def _finish(self, key: str, limit: float, done: Future[Grade]) -> None:
@@ -116,9 +109,13 @@ class JudgeService:
         """Stop the workers. What is not graded yet fails with JudgeError."""
         if self._owner == os.getpid():
             self._owner = None
-            self._pool.close()
+            self._close_executor()
             if self._cache:
                 self._cache.close()
+
+    def _close_executor(self) -> None:
+        if not self._is_shared:
+            self._executor.close()
 
     def __enter__(self) -> Self:
         return self
@@ -127,7 +124,8 @@ class JudgeService:
         self.close()
 
 
-def _source_digest() -> str:
+@functools.cache
+def judge_version() -> str:
     """The judge's version is its source, so a mended judge never reuses an old verdict."""
     files = sorted(path for part in ("judge", "sandbox") for path in (PACKAGE / part).rglob("*.py"))
     return digest_of(*(path.read_bytes() for path in files))[:12]

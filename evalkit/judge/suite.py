@@ -3,9 +3,9 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 
 class Case(NamedTuple):
@@ -35,6 +35,9 @@ class CaseSource(Protocol):
     def check(self) -> None:
         """Raise what `load` would, as far as that can be known quickly."""
 
+    def portable(self) -> "CaseSource":
+        """The same tests, in a form that reads no file."""
+
 
 @dataclass(frozen=True)
 class Cases:
@@ -55,6 +58,9 @@ class Cases:
 
     def check(self) -> None:
         pass
+
+    def portable(self) -> Self:
+        return self
 
 
 NO_CASES = Cases(())
@@ -90,6 +96,13 @@ class Suite:
     def digest(self) -> str:
         terms = (self.function, self.tolerance, self.checker, self.seconds)
         return digest_of(self.cases.digest, repr(terms))
+
+    @property
+    def size(self) -> int:
+        return self.cases.size
+
+    def portable(self) -> Self:
+        return replace(self, cases=self.cases.portable())
 
 
 def digest_of(*parts: str | bytes) -> str:

@@ -1,6 +1,6 @@
 """What the judge says of a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -34,6 +34,7 @@ class Grade:
     expected: str = ""
     output: str = ""
     error: str = ""
+    details: dict[str, Any] = field(default_factory=dict, hash=False)  # a scenario's own, as JSON
 
     @property
     def passed(self) -> bool:

@@ -8,12 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from evalkit.errors import EvalkitError, InputError, JudgeError
-from evalkit.judge.grader import Attempt, Grader
-from evalkit.judge.runtimes import Setup, start_runtime
-from evalkit.judge.suite import Suite
+from evalkit.judge.work import Attempt, Bench, Material, Work
 from evalkit.sandbox import scratch
 from evalkit.sandbox.inside import procfs
 from evalkit.sandbox.process import ServerDiedError
@@ -21,11 +19,9 @@ from evalkit.sandbox.process import ServerDiedError
 
 @dataclass(frozen=True)
 class Order:
-    program: str
-    suite: Suite | None  # None: the suite of the order before
-    seconds: float
-    all_tests: bool
-    fresh: bool
+    work: Work[Any, Any]
+    material: Material | None  # None: that of the order before
+    is_retry: bool
 
 
 class DiedError(JudgeError):
@@ -42,19 +38,18 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: _leave(folder))
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     sys.set_int_max_str_digits(50_000)  # as many as a test or an answer may have
-    runtime = grader = None
+    material = None
     try:
-        setup: Setup = connection.recv()
+        bench: Bench = connection.recv()
         while True:
             order: Order = connection.recv()
-            result: Attempt | EvalkitError
+            result: Attempt[Any] | EvalkitError
+            if order.material is not None:
+                material = order.material
+                bench.forget_material()  # free one problem's tests before decoding the next
+            bench.is_retry = order.is_retry
             try:
-                runtime = runtime or start_runtime(setup, folder)
-                if order.suite:
-                    grader = None  # free one problem's tests before decoding the next
-                    grader = Grader(setup, order.suite, order.seconds)
-                assert grader
-                result = grader.grade(runtime, order.program, order.all_tests, order.fresh)
+                result = order.work.do(material, bench)
             except ServerDiedError as error:
                 result = DiedError(str(error))
             except (InputError, JudgeError) as error:

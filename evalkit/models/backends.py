@@ -13,7 +13,7 @@ from evalkit.models.registry import BACKENDS
 from evalkit.models.settings import ModelChoice, ModelSettings
 from evalkit.models.target import Target
 
-__all__ = ["Target", "availability", "check_ready", "open_backend", "resolve"]
+__all__ = ["Target", "availability", "check_ready", "open_backend", "resolve", "resolve_beside"]
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +57,12 @@ def resolve(settings: ModelSettings) -> Target:
     flags.refuse_unsupported(target)
     flags.report_idle(settings, backend)
     return target
+
+
+def resolve_beside(settings: ModelSettings, model: str) -> Target:
+    """Another model, such as a judge or a solver, under the same flags and at the same server."""
+    choice = settings.choice.model_copy(update={"model": model, "local_model_path": None})
+    return resolve(settings.model_copy(update={"choice": choice}))
 
 
 def check_ready(target: Target) -> None:

@@ -19,9 +19,9 @@ from evalkit.pipeline.session import Session
 from evalkit.pipeline.store import Store, locked
 from evalkit.problems.selection import Selection
 from evalkit.results.journal import Journal
-from evalkit.results.manifest import Grading, Manifest
+from evalkit.results.manifest import Grading, Manifest, Obstacle
 from evalkit.results.paths import RunFiles, model_folder, run_stem
-from evalkit.scenarios.protocol import Scenario, ScenarioSettings
+from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task
 from evalkit.scenarios.tasks import gradable
 
 _log = logging.getLogger(__name__)
@@ -46,8 +46,8 @@ class RunPlan:
     @property
     def files(self) -> RunFiles:
         folder = model_folder(self.output_dir, self.target.entry.short_name, self.tag)
-        temperature, cot = self.target.sampling.temperature, self.settings.cot_code_execution
-        return RunFiles(folder, run_stem(self.scenario.traits.name, self.n, temperature, cot))
+        temperature, suffix = self.target.sampling.temperature, self.scenario.suffix(self.settings)
+        return RunFiles(folder, run_stem(self.scenario.traits.name, self.n, temperature, suffix))
 
     @property
     def adopts(self) -> bool:
@@ -59,8 +59,8 @@ def run(plan: RunPlan) -> dict[str, Any]:
     files, entry = plan.files, plan.target.entry
     if not (plan.adopts or files.journal.exists() or files.generations.exists()):
         check_ready(plan.target)  # a run that is only graded again needs no key
-    scenario, samples = _open(plan)
-    tasks = {sample.task.facts.id: sample.task for sample in samples}
+    scenario, tasks = _open(plan)
+    samples = _samples(scenario, tasks, plan.n)
     settings = _settings(plan, scenario)
     with ExitStack() as stack:
         stack.enter_context(locked(files))
@@ -68,8 +68,11 @@ def run(plan: RunPlan) -> dict[str, Any]:
         store = _resume(plan, scenario, samples, journal)
         grader = stack.enter_context(closing(scenario.open_grader())) if plan.evaluate else None
         grading = None
+        left_out: dict[str, Obstacle] = {}
         if grader:
-            for task in tasks.values():
+            tasks, left_out = gradable(tasks, grader)
+            samples = [sample for sample in samples if sample.task.facts.id not in left_out]
+            for task in tasks:
                 grader.check(task)
             grading = Grading(settings=grader.describe(), data=scenario.data)
             borrows = plan.continue_existing_with_eval
@@ -92,17 +95,18 @@ def run(plan: RunPlan) -> dict[str, Any]:
                 generation=settings,
                 grading=grading,
                 data=scenario.data,
+                left_out=left_out,
             ),
         )
-        columns = {name: scenario.columns(task) for name, task in tasks.items()}
         if plan.use_cache:
             generate = with_cache(generate, settings)
-        return session.run(samples, columns, scenario.ask, generate)
+        return session.run(samples, scenario.columns, scenario.ask, generate)
 
 
 def dry_run(plan: RunPlan) -> dict[str, Any]:
     """What the run would ask first, and at most how much. Nothing is sent or written."""
-    scenario, samples = _open(plan)
+    scenario, tasks = _open(plan)
+    samples = _samples(scenario, tasks, plan.n)
     journal = Journal(plan.files.journal, dry=True)
     _resume(plan, scenario, samples, journal)
     requests = plan_wave(samples, scenario.ask, journal).requests
@@ -111,7 +115,7 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     most = replies * plan.target.sampling.max_tokens
     prompt = requests[0].prompt if requests else ""
     return {
-        "problems": len({sample.task.facts.id for sample in samples}),
+        "problems": len(tasks),
         "samples": len(samples),
         "to_generate": replies,
         "estimated_input_tokens": sent,
@@ -121,11 +125,10 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     }
 
 
-def _open(plan: RunPlan) -> tuple[Scenario, list[Sample]]:
+def _open(plan: RunPlan) -> tuple[Scenario, list[Task[Any]]]:
     target, selection = plan.target, plan.selection
-    temperature, folder = target.sampling.temperature, plan.files.folder
     scenario = plan.scenario(
-        replace(plan.settings, style=target.style, temperature=temperature, folder=folder)
+        replace(plan.settings, style=target.style, model=target.settings, folder=plan.files.folder)
     )
     name = scenario.traits.name
     admitted = replace(selection, limit=None).apply(scenario.tasks, scenario.data.name)
@@ -134,11 +137,16 @@ def _open(plan: RunPlan) -> tuple[Scenario, list[Sample]]:
         raise InputError(f"{name} has nothing to start from for any of the selected tasks")
     if left_out := len(admitted) - len(tasks):
         _log.warning("%d selected tasks are left out: %s has nothing to start from", left_out, name)
-    tasks = (gradable(tasks) if plan.evaluate else tasks)[: selection.limit]
+    tasks = tasks[: selection.limit]
     days = sorted(task.facts.day for task in tasks if task.facts.day)
     span = f", {days[0]} to {days[-1]}" if days else ""
     _log.info("%s: %d tasks of %s%s", name, len(tasks), scenario.data.name, span)
-    return scenario, [Sample(t, n) for t in tasks for n in range(scenario.samples(t, plan.n))]
+    return scenario, tasks
+
+
+def _samples(scenario: Scenario, tasks: Sequence[Task[Any]], n: int) -> list[Sample]:
+    forms = [form for task in tasks for form in (task, *scenario.variants(task))]
+    return [Sample(form, index) for form in forms for index in range(scenario.samples(form, n))]
 
 
 def _settings(plan: RunPlan, scenario: Scenario) -> dict[str, Any]:

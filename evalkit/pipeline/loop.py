@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalkit.errors import EvalkitError, InputError
-from evalkit.judge.suite import digest_of
 from evalkit.judge.verdict import Grade
 from evalkit.models.protocol import Failure, Prompt, Reply, Request
 from evalkit.pipeline.progress import progress_bar
-from evalkit.results.journal import Journal, Key, SavedReply, SaveError
+from evalkit.results.journal import Journal, Key, SavedReply, SaveError, request_id
 from evalkit.scenarios.protocol import Grader, Scenario, Task, Turn
 
 Generate = Callable[[Sequence[Request]], Generator[Reply | Failure, None, None]]
@@ -29,10 +28,6 @@ class Sample:
     @property
     def next_key(self) -> Key:
         return Key(self.task.facts.id, self.task.variant, self.index, len(self.turns))
-
-
-def request_id(key: Key, prompt: Prompt) -> str:
-    return digest_of(repr((key.task, key.variant, key.turn, prompt)))
 
 
 @dataclass
@@ -64,7 +59,8 @@ def plan_wave(samples: Sequence[Sample], ask: Ask, journal: Journal) -> Wave:
         key = sample.next_key
         saved = journal.replies.get(key)
         request = None if isinstance(step, SavedReply) else request_id(key, step)
-        if saved and saved.request not in (None, request):
+        # A later prompt quotes test output, which need not repeat to the letter.
+        if saved and saved.request not in (None, request) and not key.turn:
             raise InputError(
                 f'"{key.task}" has a saved reply to another prompt: the data or the run that it '
                 "builds on has changed. Give --tag NAME to start a separate run."
@@ -89,6 +85,7 @@ class Loop:
         self._reuse_verdicts = reuse_verdicts
         self._changed = threading.Condition()
         self._in_grading = 0
+        self._held: list[tuple[Sample, Key, str]] = []
         self._stopped = False
         self._unsaved: SaveError | None = None
         self.bad_input: InputError | None = None  # malformed tests, met while grading
@@ -107,15 +104,21 @@ class Loop:
         with progress_bar("grading", total, shown=bool(self._grader)) as self._graded:
             for sample, reply in wave.answered:
                 self._take(sample, reply)
-            if generate and wave.asked:
+            if wave.asked:
                 self._generate(wave, generate)
+            while self._held:
+                self._grade(*self._held.pop(0))
             with self._changed:
                 self._changed.wait_for(lambda: not self._in_grading or self._unsaved)
             if self._unsaved:
                 raise self._unsaved
 
-    def _generate(self, wave: Wave, generate: Generate) -> None:
+    def _generate(self, wave: Wave, generate: Generate | None) -> None:
         waiting = {(id, index): s for id, group in wave.asked.items() for index, s in group.items()}
+        if not generate:
+            for sample in waiting.values():
+                sample.fault = "these verdicts call for a further turn, which the file has not"
+            return
         with (
             closing(generate(wave.requests)) as outcomes,
             progress_bar("generating", len(waiting)) as generated,
@@ -128,26 +131,35 @@ class Loop:
                     self._graded.update()
                     continue
                 self._journal.save_request(outcome.request, wave.prompts[outcome.request])
-                fields = {name: value for name, value in vars(outcome).items() if name != "sample"}
-                self._take(sample, SavedReply(**fields))
+                self._take(sample, SavedReply.of(outcome))
         for sample in waiting.values():
             sample.fault = "the back end gave no reply"
 
     def _take(self, sample: Sample, reply: SavedReply) -> None:
         key, task = sample.next_key, sample.task
         self._journal.save_reply(key, reply)
-        answer = self._scenario.extract(task, reply.text) if reply.answer is None else reply.answer
+        answer = reply.answer
+        if answer is None:
+            answer = self._scenario.extract(task, sample.turns, reply.text)
         sample.turns.append(Turn(reply, answer))
+        if answer is None:
+            self._graded.update()
+        elif self._scenario.traits.exclusive:
+            self._held.append((sample, key, answer))
+        else:
+            self._grade(sample, key, answer)
+
+    def _grade(self, sample: Sample, key: Key, answer: str) -> None:
         if not self._grader:
             return
-        of = self._grader.key(task, answer)
+        of = self._grader.key(sample.task, answer)
         if self._reuse_verdicts and (grade := self._journal.verdicts.get((key, of))):
-            sample.turns[-1] = Turn(reply, answer, grade)
+            sample.turns[-1] = replace(sample.turns[-1], grade=grade)
             self._graded.update()
             return
         with self._changed:
             self._in_grading += 1
-        future = self._grader.grade(task, answer)
+        future = self._grader.grade(sample.task, answer)
         future.add_done_callback(lambda done: self._record(sample, key, of, done))
 
     def _record(self, sample: Sample, key: Key, of: str, done: Future[Grade]) -> None:

@@ -9,10 +9,12 @@ from typing import Any
 
 from evalkit import jsonfile
 from evalkit.errors import InputError, suggestion
+from evalkit.models.protocol import Prompt
 from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.session import Session
 from evalkit.pipeline.store import Store, locked
 from evalkit.problems import releases
+from evalkit.problems.rows import validate
 from evalkit.problems.selection import Selection
 from evalkit.results.journal import Journal, SavedReply
 from evalkit.results.manifest import Grading, Manifest, read_manifest
@@ -44,8 +46,7 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     with jsonfile.reading(plan.file):
         plan.file.stat()  # before any download
     origin = _origin(plan)
-    is_base = origin and origin.generation.get("prompt_style") == "base"
-    scenario = plan.scenario(replace(plan.settings, style="base" if is_base else "chat"))
+    scenario = plan.scenario(_settings(plan, origin))
     traits = scenario.traits
     selected = plan.selection.apply(scenario.tasks, scenario.data.name)
     order = [task.facts.id for task in selected]
@@ -53,20 +54,22 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     extracts = plan.extract or extraction not in (None, rules)
     entries = read_submission(plan.file, traits.id_fields, traits.answer_field, extracts, order)
     for gap in origin.missing if origin else ():  # an incomplete run must not pass for a whole one
-        entries.setdefault(gap.facts.id, Entry(str(plan.file), [None] * gap.samples, {}))
+        entries.setdefault(gap.facts.id, Entry(str(plan.file), {"": [[]] * gap.samples}, {}))
     tasks = _covered(plan, scenario, entries)
-    samples = [
-        Sample(task, index, fault=None if reply else "the file has no reply for it")
-        for task in tasks
-        for index, reply in enumerate(entries[task.facts.id].replies or [None])
-    ]
-    columns = {
-        name: {key: value for key, value in entry.row.items() if key == "original_code_list"}
-        for name, entry in entries.items()
-    }
+    ignored = len(entries) - len(tasks)
 
-    def ask(task: Task[Any], sample: int, turns: Sequence[Turn]) -> SavedReply | None:
-        return None if turns else entries[task.facts.id].replies[sample]
+    def ask(task: Task[Any], sample: int, turns: Sequence[Turn]) -> Prompt | SavedReply | None:
+        entry = entries[task.facts.id]
+        replies = entry.samples[task.variant][sample]
+        if not turns:
+            return replies[0]
+        is_dialogue = traits.converses and replies[0].answer is None
+        step = scenario.ask(task, sample, turns) if is_dialogue else None
+        return replies[len(turns)] if step and len(turns) < len(replies) else step
+
+    def columns(task: Task[Any], samples: Sequence[Sequence[Turn]]) -> dict[str, Any]:
+        row = entries[task.facts.id].row
+        return {n: row[n] for n in traits.carried if n in row} | scenario.columns(task, samples)
 
     files = RunFiles(plan.folder, f"{plan.name}_{traits.name}_output")
     made_by = (
@@ -77,6 +80,8 @@ def grade(plan: GradePlan) -> dict[str, Any]:
         Journal(files.journal) as journal,
         closing(scenario.open_grader()) as grader,
     ):
+        tasks, left_out = gradable(tasks, grader)
+        samples = [s for task in tasks for s in _samples(scenario, task, entries[task.facts.id])]
         session = Session(
             scenario=scenario,
             store=Store(files, traits, accumulate=False),
@@ -90,10 +95,33 @@ def grade(plan: GradePlan) -> dict[str, Any]:
                 grading=Grading(
                     settings=grader.describe(), data=scenario.data, source=str(plan.file)
                 ),
+                left_out=left_out,
                 **made_by,
             ),
         )
-        return session.run(samples, columns, ask) | {"ignored": len(entries) - len(tasks)}
+        return session.run(samples, columns, ask) | {"ignored": ignored}
+
+
+def _settings(plan: GradePlan, origin: Manifest | None) -> ScenarioSettings:
+    """As they were in the run that wrote the file, unless the user says otherwise."""
+    made_with = origin.generation if origin else {}
+    options = plan.settings.options
+    fields = made_with | options.model_dump(exclude_unset=True)
+    return replace(
+        plan.settings,
+        style="base" if made_with.get("prompt_style") == "base" else "chat",
+        options=validate(type(options), fields, f"the manifest of {plan.file}"),
+        folder=plan.folder,
+    )
+
+
+def _samples(scenario: Scenario, task: Task[Any], entry: Entry) -> list[Sample]:
+    variants = scenario.variants(task) if len(entry.samples) > 1 else ()
+    return [
+        Sample(form, index, fault=None if replies else "the file has no reply for it")
+        for form in (task, *(each for each in variants if each.variant in entry.samples))
+        for index, replies in enumerate(entry.samples[form.variant] or [[]])
+    ]
 
 
 def _origin(plan: GradePlan) -> Manifest | None:
@@ -132,4 +160,4 @@ def _covered(plan: GradePlan, scenario: Scenario, entries: dict[str, Entry]) -> 
     tasks = tasks[: selection.limit]
     if ignored := len(entries) - len(tasks):
         _log.warning("%d entries are for problems outside the selection, and not graded", ignored)
-    return gradable(tasks)
+    return tasks

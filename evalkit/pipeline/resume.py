@@ -12,7 +12,7 @@ from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import read_graded
 from evalkit.results.journal import Journal, Key, SavedReply
-from evalkit.results.submission import replies_of_row
+from evalkit.results.submission import samples_of_row
 from evalkit.scenarios.protocol import Grader, Scenario
 from evalkit.scenarios.tasks import restated, warn_if_restated
 
@@ -79,11 +79,11 @@ def _unsaved(
     for sample in samples:
         key = sample.next_key
         if key.task in rows and key not in journal.replies:
-            replies = replies_of_row(rows[key.task], None, f'{path}, "{key.task}"')
-            for reply in replies[sample.index : sample.index + 1]:
+            saved = samples_of_row(rows[key.task], None, f'{path}, "{key.task}"')
+            for replies in saved.get(key.variant, [])[sample.index : sample.index + 1]:
                 # LiveCodeBench saves a failed request as an empty reply.
-                if reply and (reply.text or reply.finish):
-                    yield key, reply
+                if any(reply.text or reply.finish for reply in replies):
+                    yield from ((key._replace(turn=n), reply) for n, reply in enumerate(replies))
 
 
 def borrow_verdicts(

@@ -2,17 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from evalkit.analysis.summary import describe_replies, summarise
 from evalkit.errors import InputError
 from evalkit.pipeline.loop import Ask, Generate, Loop, Sample
-from evalkit.pipeline.rows import Row, Rows, rows_of
+from evalkit.pipeline.rows import Columns, Rows, rows_of
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import graded_run
-from evalkit.results.journal import Journal
+from evalkit.results.journal import Journal, SaveError
 from evalkit.results.manifest import Manifest
 from evalkit.scenarios.protocol import Grader, Scenario
 
@@ -31,43 +31,60 @@ class Session:
     def run(
         self,
         samples: Sequence[Sample],
-        columns: Mapping[str, Row],
+        columns: Columns,
         ask: Ask,
         generate: Generate | None = None,
     ) -> dict[str, Any]:
         """Return the summary. After Ctrl-C it covers what was done."""
         loop = Loop(self.scenario, self.journal, self.grader, self.reuse_verdicts)
         replies_before = len(self.journal.replies)
+        stop = {}
         try:
             loop.run(samples, ask, generate)
         except KeyboardInterrupt:
             _log.warning("interrupted: saving what is done")
+            stop = {"interrupted": True}
         except InputError:
             if len(self.journal.replies) > replies_before:
-                self._save(samples, columns)
+                self._save(samples, columns, ask)
             raise
-        rows, manifest = self._save(samples, columns)
+        rows, manifest = self._save(samples, columns, ask)
         if loop.bad_input:
             raise InputError(f"{loop.bad_input}. The rest is saved in {self.store.files.folder}.")
         reasons = Counter(why for gap in rows.gaps.values() for why in gap.missing.values())
         for reason, count in reasons.most_common(3):
             _log.warning("%d missing: %s", count, reason)
-        return self._summary(rows, manifest)
+        return self._summary(rows, manifest) | stop
 
-    def _save(self, samples: Sequence[Sample], columns: Mapping[str, Row]) -> tuple[Rows, Manifest]:
+    def _save(self, samples: Sequence[Sample], columns: Columns, ask: Ask) -> tuple[Rows, Manifest]:
+        for sample in samples:
+            if not sample.fault and not self._is_finished(sample, ask):
+                sample.fault = "the run was stopped first"
         grading = self.manifest.grading
         rules = grading.settings["rules"] if grading else None
-        rows = rows_of(samples, self.scenario.traits, columns, rules)
+        rows = rows_of(samples, self.scenario, columns, rules)
         manifest = self.manifest.model_copy(update={"missing": list(rows.gaps.values())})
         self.store.save(rows, manifest)
         return rows, manifest
+
+    def _is_finished(self, sample: Sample, ask: Ask) -> bool:
+        if not sample.turns:
+            return False
+        last = sample.turns[-1]
+        awaits_verdict = self.grader and last.answer is not None and not last.grade
+        return not awaits_verdict and ask(sample.task, sample.index, sample.turns) is None
 
     def _summary(self, rows: Rows, manifest: Manifest) -> dict[str, Any]:
         files = self.store.files
         written = {"generations": files.generations}
         if self.grader:
-            summary = summarise(graded_run(files.eval_all, list(rows.graded.values()), manifest))
+            run = graded_run(files.eval_all, list(rows.graded.values()), manifest)
+            summary = summarise(run)
             written |= {"eval": files.eval, "eval_all": files.eval_all}
+            try:
+                written |= self.scenario.export(run)
+            except OSError as error:
+                raise SaveError(files.folder, error) from None
         else:
             field = self.scenario.traits.answer_field
             answers = [answer for row in rows.generated.values() for answer in row[field]]

@@ -7,6 +7,7 @@ from evalkit.errors import InputError, JudgeError
 from evalkit.pipeline.progress import progress_bar
 from evalkit.problems.selection import Selection
 from evalkit.scenarios.protocol import Scenario
+from evalkit.scenarios.tasks import obstacles
 
 
 def verify(scenario: Scenario, selection: Selection) -> dict[str, Any]:
@@ -15,9 +16,13 @@ def verify(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     unavailable: dict[str, str] = {}
     with closing(scenario.open_grader()) as grader:
         trials = []
+        left_out = obstacles(tasks, grader)
         for task in tasks:
-            if not (answers := {} if task.obstacle else scenario.known_answers(task)):
-                unavailable[task.facts.id] = task.obstacle or "it has no reference solution"
+            if why := left_out.get(task.facts.id):
+                (broken if why.kind == "broken" else unavailable)[task.facts.id] = why.reason
+                continue
+            if not (answers := scenario.known_answers(task)):
+                unavailable[task.facts.id] = "it has no reference solution"
             for name, (answer, is_right) in answers.items():
                 trials.append((task.facts.id, name, is_right, grader.grade(task, answer)))
         with progress_bar("verifying", len(trials)) as progress:

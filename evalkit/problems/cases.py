@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from evalkit.errors import InputError
 from evalkit.jsonfile import MAX_BYTES, parsing
@@ -55,6 +55,9 @@ class EncodedCases:
             with self._explained("private"):
                 head = zlib.decompressobj().decompress(base64.b64decode(self.private[:4096]), 4096)
                 _check_start(head)
+
+    def portable(self) -> Self:
+        return self
 
     def _decode(self, which: str) -> list[Case]:
         text = getattr(self, which).strip() or "[]"
@@ -109,12 +112,12 @@ class StoredCases:
         return self.span.length
 
     def load(self) -> Sequence[Case]:
-        return self._encoded().load()
+        return self.portable().load()
 
     def check(self) -> None:
-        self._encoded().check()
+        self.portable().check()
 
-    def _encoded(self) -> EncodedCases:
+    def portable(self) -> EncodedCases:
         row = self.span.read()
         if isinstance(row, dict):
             public, private = (

@@ -1,8 +1,9 @@
 """The filters that choose tasks, the same for a data set and for saved results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from typing import Protocol, TypeVar
 
 from evalkit.errors import InputError, suggestion
@@ -27,7 +28,27 @@ class HasFacts(Protocol):
     def facts(self) -> Facts: ...
 
 
+Each = TypeVar("Each")
 Item = TypeVar("Item", bound=HasFacts)
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Every `count`th of the selected tasks, from the one at `index`, which counts from 1."""
+
+    index: int = 1
+    count: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
+
+    @property
+    def suffix(self) -> str:
+        """For the names of its files."""
+        return f"_shard-{self.index}-of-{self.count}" if self.count > 1 else ""
+
+    def of(self, items: Iterable[Each]) -> Iterator[Each]:
+        return islice(items, self.index - 1, None, self.count)
 
 
 @dataclass(frozen=True, kw_only=True)

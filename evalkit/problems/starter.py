@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from evalkit.folders import TASKS
 from evalkit.judge.suite import Case, digest_of
@@ -43,6 +43,9 @@ class GeneratedCases:
 
     def check(self) -> None:
         pass
+
+    def portable(self) -> Self:
+        return self
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from evalkit.results.paths import EARLIER, EVAL_ALL, RunFiles
 
 class _Row(BaseModel):
     question_id: Id
+    task_id: Text = ""
     test_id: int | None = None
     id: Text = ""
     question_title: Text = ""
@@ -143,6 +144,7 @@ def graded_run(path: Path, rows: Sequence[Any], manifest: Manifest | None) -> Gr
 
 _FACTS = (
     "question_id",
+    "task_id",
     "test_id",
     "id",
     "question_title",
@@ -159,7 +161,9 @@ def _id_fields(row: _Row) -> tuple[str, ...]:
 
 
 def _scenario(path: Path, row: Mapping[str, Any]) -> str:
-    """For a file with no manifest, which is one of LiveCodeBench's four."""
+    """For a file with no manifest. If its rows do not say, it is one of LiveCodeBench's four."""
+    if isinstance(row.get("scenario"), str):
+        return str(row["scenario"])
     if "test_id" in row:
         return "testoutputprediction"
     if "pred_list" in row:

@@ -11,7 +11,8 @@ from evalkit.problems.selection import Facts
 
 
 def task_id(row: Mapping[str, Any], id_fields: Sequence[str]) -> str:
-    return "#".join(str(as_id(row[name])) for name in id_fields)
+    """A row's own `task_id` is for tasks that share a question_id with no field to part them."""
+    return row.get("task_id") or "#".join(str(as_id(row[name])) for name in id_fields)
 
 
 def task_order(row: Mapping[str, Any], id_fields: Sequence[str]) -> list[str]:
@@ -20,7 +21,7 @@ def task_order(row: Mapping[str, Any], id_fields: Sequence[str]) -> list[str]:
     return [
         text if name == "question_id" else re.sub(r"\d+", lambda run: run[0].zfill(20), text)
         for name, text in texts.items()
-    ]
+    ] + [row.get("task_id") or ""]
 
 
 def facts_of(row: Mapping[str, Any], id_fields: Sequence[str]) -> Facts:

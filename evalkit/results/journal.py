@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from evalkit.errors import EvalkitError, InputError
+from evalkit.judge.suite import digest_of
 from evalkit.judge.verdict import Grade
-from evalkit.models.protocol import Batch, Finish, Prompt, Usage
+from evalkit.models.protocol import Batch, Finish, Prompt, Reply, Usage
 from evalkit.results.manifest import check_version
 
 _log = logging.getLogger(__name__)
@@ -28,6 +29,10 @@ class Key(NamedTuple):
     turn: int
 
 
+def request_id(key: Key, prompt: Prompt) -> str:
+    return digest_of(repr((key.task, key.variant, key.turn, prompt)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class SavedReply:
     text: str
@@ -36,6 +41,10 @@ class SavedReply:
     usage: Usage = field(default_factory=Usage)
     request: str | None = None  # None likewise
     answer: str | None = None  # given with the reply, in place of what extraction would find
+
+    @classmethod
+    def of(cls, reply: Reply) -> Self:
+        return cls(**{name: value for name, value in vars(reply).items() if name != "sample"})
 
 
 class SaveError(EvalkitError):
@@ -59,6 +68,7 @@ class Journal:
         self.settings: dict[str, Any] | None = None
         self.replies: dict[Key, SavedReply] = {}
         self.verdicts: dict[tuple[Key, str], Grade] = {}  # by what was graded, and how
+        self.notes: dict[str, Any] = {}  # the finished steps of a job that makes tasks or tests
         self._requests: set[str] = set()
         self._batches: dict[str, Batch] = {}
         self._descriptor: int | None = None
@@ -94,6 +104,8 @@ class Journal:
                 self.replies[_key(record)] = SavedReply(**fields)
             case "verdict":
                 self.verdicts[_key(record), record["of"]] = Grade.from_dict(record["grade"])
+            case "note":
+                self.notes[record["name"]] = record["value"]
             case "batch":
                 self._batches[record["id"]] = Batch(record["id"], record["samples"])
             case "batch_collected":
@@ -116,6 +128,10 @@ class Journal:
 
     def save_verdict(self, key: Key, of: str, grade: Grade) -> None:
         self._append({"type": "verdict", **key._asdict(), "of": of, "grade": vars(grade)})
+
+    def save_note(self, name: str, value: Any) -> None:
+        """Give the value as JSON will bring it back: lists, not tuples."""
+        self._append({"type": "note", "name": name, "value": value})
 
     def open_batches(self) -> list[Batch]:
         return list(self._batches.values())

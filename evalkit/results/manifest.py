@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -47,6 +47,13 @@ class Gap(BaseModel):
     missing: dict[int, str]  # the reason, by sample
 
 
+class Obstacle(BaseModel):
+    """Why a task is left out of the score, through no fault of a model's."""
+
+    kind: Literal["unavailable", "broken"]  # this machine lacks something; its reference fails
+    reason: str
+
+
 class Manifest(BaseModel):
     format_version: int = VERSION
     scenario: str
@@ -58,6 +65,7 @@ class Manifest(BaseModel):
     data: DataInfo
     grading: Grading | None = None
     missing: list[Gap] = []
+    left_out: dict[str, Obstacle] = {}
     versions: dict[str, str] = {}
 
 

@@ -50,8 +50,8 @@ class RunFiles:
         return [self, RunFiles(self.folder, LCB_PREFIX + self.stem)]
 
 
-def run_stem(scenario: str, n: int, temperature: float, cot: bool = False) -> str:
-    return f"{scenario}_{n}_{float(temperature)}" + "_cot" * cot
+def run_stem(scenario: str, n: int, temperature: float, suffix: str = "") -> str:
+    return f"{scenario}_{n}_{float(temperature)}{suffix}"
 
 
 def model_folder(output_dir: Path, short_name: str, tag: str | None) -> Path:

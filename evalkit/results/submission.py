@@ -1,7 +1,7 @@
 """Saved generations, in the shapes that users bring them to `grade`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,17 +24,42 @@ class _Row(BaseModel):
     pred_list: Texts | None = None
     thinking_list: Texts | None = None
     finish_list: list[Finish | None] | None = None
+    turn_list: list[list[StrictStr]] | None = None
     usage: Usage | None = None
 
 
 @dataclass(frozen=True)
 class Entry:
     place: str
-    replies: Sequence[SavedReply | None]  # None where the file has null
+    samples: Mapping[str, Sequence[Sequence[SavedReply]]]  # by variant: each sample's replies
     row: dict[str, Any]
 
 
-def replies_of_row(fields: Any, answer_field: str | None, place: str) -> list[SavedReply | None]:
+def samples_of_row(
+    fields: Any, answer_field: str | None, place: str
+) -> dict[str, list[list[SavedReply]]]:
+    """By variant, each sample's replies: none where the file has null, several in a dialogue."""
+    samples = [[reply] if reply else [] for reply in _replies(fields, answer_field, place)]
+    if dialogues := fields.get("turn_list"):
+        if len(dialogues) != len(samples):
+            raise InputError(f"{place}: turn_list must have one list of replies for each sample")
+        samples = [
+            [replace(scored[0], text=text, answer=None) for text in texts[:1] if scored]
+            + [SavedReply(text=text) for text in texts[bool(scored) :]]
+            for scored, texts in zip(samples, dialogues, strict=True)
+        ]
+    variants = fields.get("variants") or {}
+    if not isinstance(variants, dict):
+        raise InputError(f'{place}: "variants" must be an object of rows, by name')
+    return {
+        **{
+            v: samples_of_row(row, answer_field, f"{place}, {v}")[""] for v, row in variants.items()
+        },
+        "": samples,
+    }
+
+
+def _replies(fields: Any, answer_field: str | None, place: str) -> list[SavedReply | None]:
     """The answers under `answer_field` are taken as they are; without any, replies are raw."""
     row = validate(_Row, fields, place)
     answers: Texts | None = getattr(row, answer_field) if answer_field else None
@@ -73,7 +98,7 @@ def read_submission(
     entries: dict[str, Entry] = {}
     for number, row in enumerate(_rows(path, id_fields, answer_field, order), 1):
         place = f"{path}, entry {number}"
-        replies = replies_of_row(row, None if extract else answer_field, place)
+        samples = samples_of_row(row, None if extract else answer_field, place)
         for name in id_fields:
             if not isinstance(as_id(row.get(name)), str):
                 fault = "is not an id" if name in row else f"is missing.{suggestion(name, row)}"
@@ -84,7 +109,7 @@ def read_submission(
                 f'{place}: "{name}" is repeated from {entries[name].place.rpartition(", ")[2]}. '
                 "Put all of a task's samples in one entry."
             )
-        entries[name] = Entry(place, replies, row)
+        entries[name] = Entry(place, samples, row)
     return entries
 
 

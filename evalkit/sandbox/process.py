@@ -57,10 +57,15 @@ def receive(control: socket.socket) -> tuple[dict[str, Any], list[int]]:
 
 
 class Process:
-    """Leaving the `with` block kills what still runs and empties the scratch folder."""
+    """Leaving the `with` block kills what still runs and empties `folder`."""
 
     def __init__(
-        self, control: socket.socket, server: int, gate: Gate | None, meter: Meter, folder: Path
+        self,
+        control: socket.socket,
+        server: int,
+        gate: Gate | None,
+        meter: Meter,
+        folder: Path | None,
     ) -> None:
         self._control = control
         self._server = server
@@ -138,4 +143,5 @@ class Process:
             self._step()  # a moment to end by itself, which is cheaper than finding and killing it
         self.kill()
         self.wait()
-        scratch.clear(self._folder)
+        if self._folder:
+            scratch.clear(self._folder)

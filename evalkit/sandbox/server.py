@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,16 @@ class Completed:
     exit: Exit
     stdout: bytes
     stderr: bytes  # its end
+
+
+@dataclass(frozen=True)
+class Place:
+    """For commands that build on each other's files: the caller fills the scratch folder, and
+    empties it afterwards. Once a command has run, any path in it may be a link to anywhere.
+    """
+
+    folder: str = "."  # the working directory, within the scratch folder
+    environment: Mapping[str, str] = field(default_factory=dict)  # over the server's
 
 
 class ForkServer:
@@ -126,6 +136,7 @@ class ForkServer:
         descriptors: Sequence[int],
         limits: Limits,
         outputs: Sequence[int] = (),
+        place: Place | None = None,
     ) -> Process:
         """Start a process with `descriptors` as 0, 1, 2 and on. `outputs` are held to the limit."""
         request = {
@@ -136,6 +147,8 @@ class ForkServer:
             # executed program gives each of its threads a stack as large as its first.
             "data": limits.memory + _MAX_STACK * (limits.tasks if self._executes else 8),
         }
+        if place:
+            request["place"] = [place.folder, dict(place.environment)]
         if self._gate:
             self._gate.admit(limits.tasks)
         meter = Meter(self._pid, limits, self.scratch, outputs)
@@ -143,7 +156,7 @@ class ForkServer:
             socket.send_fds(self._control, [marshal.dumps(request, 2)], descriptors)
         except ConnectionError:
             raise ServerDiedError("the fork server died") from None
-        return Process(self._control, self._pid, self._gate, meter, self.scratch)
+        return Process(self._control, self._pid, self._gate, meter, None if place else self.scratch)
 
     def run(
         self,
@@ -153,6 +166,7 @@ class ForkServer:
         *,
         attachment: bytes = b"",
         keep_in: Path | None = None,
+        place: Place | None = None,
     ) -> Completed:
         """Run to the end, with `attachment` on descriptor 3. `keep_in` gets the files it made."""
         with (
@@ -161,7 +175,7 @@ class ForkServer:
             MemoryFile() as err,
             MemoryFile(attachment) as attached,
             self.spawn(
-                argv, [given.fd, out.fd, err.fd, attached.fd], limits, [out.fd, err.fd]
+                argv, [given.fd, out.fd, err.fd, attached.fd], limits, [out.fd, err.fd], place
             ) as process,
         ):
             ended = process.wait()

@@ -1,13 +1,20 @@
 """Predict a call's value from the function's code."""
 
+from collections.abc import Sequence
 from typing import ClassVar
+
+from pydantic import Field
 
 from evalkit.problems.datasets import load_execution_tasks
 from evalkit.problems.predictions import Prediction
 from evalkit.scenarios.literals import NOT_A_LITERAL, find_claim, literal
 from evalkit.scenarios.prediction import PredictionScenario
-from evalkit.scenarios.protocol import ScenarioSettings, Task, Traits
+from evalkit.scenarios.protocol import Options, ScenarioSettings, Task, Traits, Turn
 from evalkit.scenarios.replies import fenced_blocks, split_thinking
+
+
+class ExecutionOptions(Options):
+    cot_code_execution: bool = Field(default=False, description="reason before answering")
 
 
 class CodeExecution(PredictionScenario):
@@ -15,14 +22,20 @@ class CodeExecution(PredictionScenario):
         name="codeexecution",
         id_fields=("id",),
         answer_field="pred_list",
-        flags=frozenset({"cot_code_execution"}),
+        options=ExecutionOptions,
+        flags=frozenset({"rules"}),
         percent_in_eval=True,
     )
 
     def __init__(self, settings: ScenarioSettings) -> None:
-        super().__init__(settings, load_execution_tasks(settings.data))
+        cot = settings.options_as(ExecutionOptions).cot_code_execution
+        super().__init__(settings, load_execution_tasks(settings.data), cot)
 
-    def extract(self, task: Task[Prediction], reply: str) -> str:
+    @classmethod
+    def suffix(cls, settings: ScenarioSettings) -> str:
+        return "_cot" * settings.options_as(ExecutionOptions).cot_code_execution
+
+    def extract(self, task: Task[Prediction], turns: Sequence[Turn], reply: str) -> str:
         """The value in the last [ANSWER] part that has one; with no such part, in the reply."""
         text = split_thinking(reply)[1]
         marked = [part.partition("[/ANSWER]")[0] for part in text.split("[ANSWER]")[1:]]

@@ -18,13 +18,15 @@ from evalkit.problems.source import STARTER
 from evalkit.problems.starter import known_solutions
 from evalkit.results.journal import SavedReply
 from evalkit.scenarios.programs import EXTRACTORS
-from evalkit.scenarios.protocol import Grader, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Traits, Turn
 from evalkit.scenarios.tasks import info_of, tasks_of
 from evalkit.scenarios.templates import Templates
 
+PROGRAM_FLAGS = frozenset({"language", "python", "rules", "not_fast"})
 
-class CodeGeneration:
-    traits: ClassVar = Traits(name="codegeneration", flags=frozenset({"language", "python"}))
+
+class CodeGeneration(Scenario):
+    traits: ClassVar = Traits(name="codegeneration", flags=PROGRAM_FLAGS)
 
     def __init__(self, settings: ScenarioSettings) -> None:
         self._settings = settings
@@ -45,20 +47,14 @@ class CodeGeneration:
     def identity(self) -> dict[str, Any]:
         return {"language": self._settings.judge.language, "prompts": self._templates.digest}
 
-    def samples(self, task: Task[Problem], n: int) -> int:
-        return n
-
     def ask(
         self, task: Task[Problem], sample: int, turns: Sequence[Turn]
     ) -> Prompt | SavedReply | None:
         return None if turns else self._templates.prompt(problem=task.item, language=self._language)
 
-    def extract(self, task: Task[Problem], reply: str) -> str:
+    def extract(self, task: Task[Problem], turns: Sequence[Turn], reply: str) -> str:
         extract = EXTRACTORS[self._settings.judge.rules]
         return extract(reply, self._language, task.item.suite.function, self._settings.style)
-
-    def columns(self, task: Task[Problem]) -> dict[str, Any]:
-        return {}
 
     def known_answers(self, task: Task[Problem]) -> Mapping[str, tuple[str, bool]]:
         has_them = self.data.name == STARTER and not self._language.run
@@ -69,7 +65,7 @@ class CodeGeneration:
         return ProgramGrader(replace(judge, hidden=(*judge.hidden, *self._data_files)))
 
 
-class ProgramGrader:
+class ProgramGrader(Grader):
     def __init__(self, settings: JudgeSettings) -> None:
         self._judge = JudgeService(settings)
 

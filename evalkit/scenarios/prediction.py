@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from typing import Any, ClassVar
+from typing import Any
 
 from evalkit.judge.suite import FUNCTION_TOLERANCE, digest_of
 from evalkit.judge.verdict import Grade, Verdict, clip
@@ -10,17 +10,18 @@ from evalkit.models.protocol import Prompt
 from evalkit.problems.datasets import Dataset
 from evalkit.problems.predictions import Prediction
 from evalkit.scenarios.literals import NOT_A_LITERAL, find_claim, literal
-from evalkit.scenarios.protocol import Grader, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Turn
 from evalkit.scenarios.tasks import info_of, tasks_of
 from evalkit.scenarios.templates import Templates
 
 _GRADER_VERSION = 1  # raise it when a verdict could change, so that saved ones are not reused
 
 
-class PredictionScenario:
-    traits: ClassVar[Traits]
-
-    def __init__(self, settings: ScenarioSettings, dataset: Dataset[Prediction]) -> None:
+class PredictionScenario(Scenario):
+    def __init__(
+        self, settings: ScenarioSettings, dataset: Dataset[Prediction], cot: bool = False
+    ) -> None:
+        self._cot = cot
         self._settings = settings
         self._templates = Templates(self.traits.name, settings.style, settings.prompts)
         self.data = info_of(dataset, settings.data)
@@ -29,15 +30,8 @@ class PredictionScenario:
     def identity(self) -> dict[str, Any]:
         return {"prompts": self._templates.digest}
 
-    def samples(self, task: Task[Prediction], n: int) -> int:
-        return n
-
     def ask(self, task: Task[Prediction], sample: int, turns: Sequence[Turn]) -> Prompt | None:
-        cot = self._settings.cot_code_execution
-        return None if turns else self._templates.prompt(task=task.item, cot=cot)
-
-    def columns(self, task: Task[Prediction]) -> dict[str, Any]:
-        return {}
+        return None if turns else self._templates.prompt(task=task.item, cot=self._cot)
 
     def known_answers(self, task: Task[Prediction]) -> Mapping[str, tuple[str, bool]]:
         call, value = task.item.call, task.item.expected
@@ -50,15 +44,12 @@ class PredictionScenario:
         return PredictionGrader(self._settings.judge.rules)
 
 
-class PredictionGrader:
+class PredictionGrader(Grader):
     def __init__(self, rules: str) -> None:
         self._rules = rules
 
     def describe(self) -> dict[str, Any]:
         return {"rules": self._rules, "judge": _GRADER_VERSION}
-
-    def check(self, task: Task[Prediction]) -> None:
-        pass
 
     def key(self, task: Task[Prediction], answer: str) -> str:
         return digest_of(repr((self.describe(), task.item.call, task.item.expected)), answer)
@@ -86,9 +77,6 @@ class PredictionGrader:
             output=clip(answer),
             error="it gives no literal value for the call" if value is NOT_A_LITERAL else "",
         )
-
-    def close(self) -> None:
-        pass
 
 
 def _same(value: Any, expected: Any) -> bool:

@@ -35,7 +35,7 @@ def extract_program(reply: str, language: Language, function: str | None, style:
             return True
         if not entry.search(code):
             return False
-        if _is_code(block.text, language):
+        if _is_code(block.text, language) if language.run else parse_python(block.text):
             return bool(function or language.run or _PRINTS.search(code))
         earlier = blocks[: blocks.index(block)]
         return is_tagged(block) and not any(block.text.strip() in each.text for each in earlier)

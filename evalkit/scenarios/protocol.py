@@ -1,20 +1,26 @@
 """What the loop asks of a scenario. It never asks which scenario it has."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
 
 from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.verdict import Grade
 from evalkit.models.protocol import Prompt, Style
+from evalkit.models.settings import ModelSettings
 from evalkit.problems.selection import Facts
 from evalkit.problems.source import DataChoice
+from evalkit.results.graded import GradedRun
 from evalkit.results.journal import SavedReply
-from evalkit.results.manifest import DataInfo
+from evalkit.results.manifest import DataInfo, Obstacle
 
 Item = TypeVar("Item")
+Chosen = TypeVar("Chosen", bound="Options")
 
 
 @dataclass(frozen=True)
@@ -22,15 +28,25 @@ class Task(Generic[Item]):
     facts: Facts
     row: Mapping[str, Any]  # the fields that the result files repeat
     item: Item  # the scenario's own
-    variant: str = ""
+    variant: str = ""  # see `Scenario.variants`
     obstacle: str | None = None  # why it cannot be graded, which is no fault of a model's
 
 
 @dataclass(frozen=True)
 class Turn:
     reply: SavedReply
-    answer: str
+    answer: str | None  # None: the reply is a step on the way, with nothing to grade
     grade: Grade | None = None
+
+
+class Options(BaseModel):
+    """A scenario's own flags. Each field becomes one, with its description as the help.
+
+    A field with no description takes the value of the general flag of that name. `grade` fills
+    those that the user leaves out from the `identity` of the run that wrote the file.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +56,14 @@ class Traits:
     name: str
     id_fields: tuple[str, ...] = ("question_id",)
     answer_field: str = "code_list"
-    flags: frozenset[str] = frozenset()  # those that not every scenario takes
+    carried: tuple[str, ...] = ()  # fields that `grade` copies from the rows that it is given
+    options: type[Options] = Options
+    flags: frozenset[str] = frozenset()  # of the general flags that not every scenario takes
     default_n: int = 10
+    sampling: Mapping[str, Any] = field(default_factory=dict)  # its defaults, by flag
+    model_lists: tuple[str, ...] = ()  # file names to look for in the data's folder, and here
+    converses: bool = False  # later prompts depend on verdicts, so a run always grades
+    exclusive: bool = False  # grading waits until generating, which may use this machine, is done
     percent_in_eval: bool = False
 
 
@@ -49,60 +71,92 @@ class Traits:
 class ScenarioSettings:
     data: DataChoice = field(default_factory=DataChoice)
     judge: JudgeSettings = field(default_factory=JudgeSettings)
+    options: Options = field(default_factory=Options)
     style: Style = "chat"
     prompts: Path | None = None
-    cot_code_execution: bool = False
-    # Where a scenario that builds on a code generation run finds it.
-    eval_all_file: Path | None = None
-    codegen_n: int = 10
-    temperature: float = 0.2
-    folder: Path = Path()
+    model: ModelSettings | None = None  # in a run; other models can be reached the same way
+    folder: Path = Path()  # of the results
+
+    def options_as(self, kind: type[Chosen]) -> Chosen:
+        return self.options if isinstance(self.options, kind) else kind()
 
 
-class Grader(Protocol):
+class Grader(ABC):
+    @abstractmethod
     def describe(self) -> dict[str, Any]:
         """What verdicts depend on, besides the task and the answer. It has at least `rules`."""
 
-    def check(self, task: Task[Any]) -> None:
-        """Raise InputError if the task cannot be graded, before a model is paid to answer it."""
-
+    @abstractmethod
     def key(self, task: Task[Any], answer: str) -> str:
         """Equal keys promise equal grades."""
 
+    @abstractmethod
     def grade(self, task: Task[Any], answer: str) -> Future[Grade]:
         """A future that fails leaves the sample missing."""
 
-    def close(self) -> None: ...
+    def check(self, task: Task[Any]) -> None:
+        """Raise InputError if the task is malformed, before a model is paid to answer it."""
+
+    def obstacles(self, tasks: Sequence[Task[Any]]) -> dict[str, Obstacle]:
+        """By id, the tasks that no answer could pass here. They are left out, and reported."""
+        return {}
+
+    def close(self) -> None:
+        """Stop any workers."""
 
 
-class Scenario(Protocol):
+class Scenario(ABC):
     traits: ClassVar[Traits]
     data: DataInfo
+    tasks: Sequence[Task[Any]]  # all that the data set offers, in the order of the result files
 
+    @abstractmethod
     def __init__(self, settings: ScenarioSettings) -> None: ...
 
-    @property
-    def tasks(self) -> Sequence[Task[Any]]:
-        """All that the data set offers, in the order of the result files."""
-
+    @abstractmethod
     def identity(self) -> dict[str, Any]:
         """What shapes the prompts, by flag. Runs that differ here must not be mixed."""
 
-    def samples(self, task: Task[Any], n: int) -> int:
-        """How many samples the task gets under `--n`; with 0 it is left out."""
-
+    @abstractmethod
     def ask(
         self, task: Task[Any], sample: int, turns: Sequence[Turn]
     ) -> Prompt | SavedReply | None:
         """The next prompt, or a reply that needs no model, or None when the sample is finished."""
 
-    def extract(self, task: Task[Any], reply: str) -> str:
-        """The answer in a reply, or nothing."""
+    @abstractmethod
+    def extract(self, task: Task[Any], turns: Sequence[Turn], reply: str) -> str | None:
+        """The answer in the reply that follows `turns`. With none in it, "" is graded as such."""
 
-    def columns(self, task: Task[Any]) -> dict[str, Any]:
-        """Further fields for the task's row in a run's files."""
-
+    @abstractmethod
     def known_answers(self, task: Task[Any]) -> Mapping[str, tuple[str, bool]]:
         """Answers for `tasks verify`, by name, each with whether it must pass."""
 
+    @abstractmethod
     def open_grader(self) -> Grader: ...
+
+    @classmethod
+    def suffix(cls, settings: ScenarioSettings) -> str:
+        """The end of the files' names, such as "_cot", for runs that belong side by side."""
+        return ""
+
+    def samples(self, task: Task[Any], n: int) -> int:
+        """How many samples the task gets under `--n`; with 0 it is left out."""
+        return n
+
+    def variants(self, task: Task[Any]) -> Sequence[Task[Any]]:
+        """Other forms of the task, with its facts and each with a `variant` name. They are asked
+        too, stay out of pass@k, and have their rows under `variants` in the task's.
+        """
+        return ()
+
+    def scored(self, task: Task[Any], turns: Sequence[Turn]) -> Turn:
+        """The turn of a finished sample that `graded_list`, and so pass@k, is about."""
+        return turns[-1]
+
+    def columns(self, task: Task[Any], samples: Sequence[Sequence[Turn]]) -> dict[str, Any]:
+        """Further fields for the task's row, given each finished sample's turns."""
+        return {}
+
+    def export(self, run: GradedRun) -> dict[str, Path]:
+        """Write any files of the scenario's own beside `run.path`, and return them by name."""
+        return {}

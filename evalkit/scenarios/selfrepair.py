@@ -3,24 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
+
+from pydantic import Field
 
 from evalkit.errors import InputError
 from evalkit.models.protocol import Prompt
+from evalkit.models.settings import Sampling
 from evalkit.problems.problem import Problem
 from evalkit.results.graded import GradedRun, GradedTask, read_graded
 from evalkit.results.journal import SavedReply
 from evalkit.results.paths import RunFiles, run_stem
 from evalkit.scenarios.codegeneration import CodeGeneration
-from evalkit.scenarios.protocol import Task, Turn
+from evalkit.scenarios.protocol import Options, Task, Turn
 from evalkit.scenarios.tasks import warn_if_restated
+
+
+class RepairOptions(Options):
+    codegen_n: int = Field(default=10, ge=1, description="the --n of the run to repair")
+    eval_all_file: Path | None = Field(default=None, description="or that run's file")
 
 
 class SelfRepair(CodeGeneration):
     traits: ClassVar = replace(
         CodeGeneration.traits,
         name="selfrepair",
-        flags=CodeGeneration.traits.flags | {"codegen_n", "eval_all_file"},
+        carried=("original_code_list",),
+        options=RepairOptions,
         default_n=1,
     )
 
@@ -47,8 +57,8 @@ class SelfRepair(CodeGeneration):
             grade=original.grades[sample],
         )
 
-    def columns(self, task: Task[Problem]) -> dict[str, Any]:
-        original = self._originals.get(task.facts.id)
+    def columns(self, task: Task[Problem], samples: Sequence[Sequence[Turn]]) -> dict[str, Any]:
+        original = self._settings.model and self._originals.get(task.facts.id)
         return {"original_code_list": original.answers} if original else {}
 
     @cached_property
@@ -75,9 +85,11 @@ class SelfRepair(CodeGeneration):
     @cached_property
     def _run(self) -> GradedRun:
         settings = self._settings
-        if settings.eval_all_file:
-            return read_graded(settings.eval_all_file)
-        stem = run_stem(CodeGeneration.traits.name, settings.codegen_n, settings.temperature)
+        options = settings.options_as(RepairOptions)
+        if options.eval_all_file:
+            return read_graded(options.eval_all_file)
+        sampling = settings.model.sampling if settings.model else Sampling()
+        stem = run_stem(CodeGeneration.traits.name, options.codegen_n, sampling.temperature)
         files = RunFiles(settings.folder, stem)
         for spelling in files.spellings():
             if spelling.eval_all.exists():

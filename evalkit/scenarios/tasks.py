@@ -9,8 +9,8 @@ from evalkit.errors import InputError
 from evalkit.problems.datasets import Dataset, Item
 from evalkit.problems.source import DataChoice
 from evalkit.results.ids import facts_of, task_order
-from evalkit.results.manifest import DataInfo
-from evalkit.scenarios.protocol import Task, Traits
+from evalkit.results.manifest import DataInfo, Obstacle
+from evalkit.scenarios.protocol import Grader, Task, Traits
 
 _log = logging.getLogger(__name__)
 
@@ -30,16 +30,24 @@ def info_of(dataset: Dataset[Item], choice: DataChoice) -> DataInfo:
     )
 
 
-def gradable(tasks: Sequence[Task[Any]]) -> list[Task[Any]]:
-    """Leave out, with a warning, the tasks that cannot be graded."""
-    notes = [
-        f'"{task.facts.id}" cannot be graded: {task.obstacle}' for task in tasks if task.obstacle
-    ]
+def gradable(
+    tasks: Sequence[Task[Any]], grader: Grader
+) -> tuple[list[Task[Any]], dict[str, Obstacle]]:
+    """The tasks that can be graded here, and by id why the others cannot."""
+    left_out = obstacles(tasks, grader)
+    notes = [f'"{name}" cannot be graded: {why.reason}' for name, why in left_out.items()]
     if notes and len(notes) == len(tasks):
         raise InputError(f"{notes[0]}, and no other selected task can")
     if notes:
         _log.warning("%d left out of the score. %s", len(notes), "; ".join(notes[:5]))
-    return [task for task in tasks if not task.obstacle]
+    return [task for task in tasks if task.facts.id not in left_out], left_out
+
+
+def obstacles(tasks: Sequence[Task[Any]], grader: Grader) -> dict[str, Obstacle]:
+    known = {
+        t.facts.id: Obstacle(kind="unavailable", reason=t.obstacle) for t in tasks if t.obstacle
+    }
+    return known | grader.obstacles([task for task in tasks if not task.obstacle])
 
 
 def restated(tasks: Iterable[Task[Any]], rows: Mapping[str, Mapping[str, Any]]) -> list[str]:

@@ -1,24 +1,28 @@
 """Predict a call's value from the problem's statement."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from evalkit.problems.datasets import load_output_tasks
 from evalkit.problems.predictions import Prediction
 from evalkit.scenarios.literals import NOT_A_LITERAL, find_claim, literal
 from evalkit.scenarios.prediction import PredictionScenario
-from evalkit.scenarios.protocol import ScenarioSettings, Task, Traits
+from evalkit.scenarios.protocol import ScenarioSettings, Task, Traits, Turn
 from evalkit.scenarios.replies import fenced_blocks, split_thinking
 
 
 class OutputPrediction(PredictionScenario):
     traits: ClassVar = Traits(
-        name="testoutputprediction", id_fields=("question_id", "test_id"), answer_field="pred_list"
+        name="testoutputprediction",
+        flags=frozenset({"rules"}),
+        id_fields=("question_id", "test_id"),
+        answer_field="pred_list",
     )
 
     def __init__(self, settings: ScenarioSettings) -> None:
         super().__init__(settings, load_output_tasks(settings.data))
 
-    def extract(self, task: Task[Prediction], reply: str) -> str:
+    def extract(self, task: Task[Prediction], turns: Sequence[Turn], reply: str) -> str:
         """The assertion, or else a last block or whole reply that is a value alone."""
         text = split_thinking(reply)[1]
         if claim := find_claim(text, task.item.function, task.item.call):

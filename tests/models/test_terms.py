@@ -71,7 +71,7 @@ def test_a_server_without_n_is_asked_once_a_sample(ask, provider, caplog, n):
     provider.n = n
     assert len(set(texts(ask(requests(10, n=3), multiprocess=2)))) == 30
     assert sum("n" in call.body for call in provider.calls) <= 2
-    assert caplog.text.count("once for each sample") == 1
+    assert caplog.text.count("once a sample") == 1
 
 
 def test_a_sample_keeps_its_own_seed_in_a_resumed_run(ask, provider):

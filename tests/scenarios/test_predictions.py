@@ -19,7 +19,7 @@ CALL = "f(s='a == b')"
 
 def verdict(scenario, reply, expected):
     task = Task(None, {}, Prediction("t", "f", CALL, expected, {}))
-    return scenario.open_grader().grade(task, scenario.extract(task, reply)).result().verdict
+    return scenario.open_grader().grade(task, scenario.extract(task, [], reply)).result().verdict
 
 
 @pytest.mark.parametrize("scenario", [EXECUTION, OUTPUT], ids=["execution", "output"])

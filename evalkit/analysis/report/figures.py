@@ -6,9 +6,10 @@ from typing import Any
 from evalkit.analysis.alignment import by_trust, items_of
 from evalkit.analysis.caveats import caveats, date_caveats
 from evalkit.analysis.contamination import contamination
-from evalkit.analysis.measures import measured
+from evalkit.analysis.profiles import profile_of
 from evalkit.analysis.stats import pass_at_k
 from evalkit.analysis.summary import KS, describe_replies
+from evalkit.analysis.tables import side_by_side
 from evalkit.judge.verdict import Verdict
 from evalkit.problems.selection import Facts
 from evalkit.results.graded import GradedRun, GradedTask
@@ -31,6 +32,7 @@ def scenario_figures(runs: Sequence[GradedRun], as_read: Sequence[GradedRun]) ->
     """`as_read` are the same runs before the selection, which hides where their files disagree."""
     facts = task_list(runs)
     titles = {t.facts.id: t.row.get("question_title") for run in runs for t in run.tasks}
+    own = {r.name: profile_of(r.scenario).summarise(r).tables for r in runs if r.tasks}
     counts = {(len(task.passed), sum(task.passed)) for run in runs for task in run.tasks}
     return {
         "name": runs[0].scenario,
@@ -40,6 +42,7 @@ def scenario_figures(runs: Sequence[GradedRun], as_read: Sequence[GradedRun]) ->
             f"{passed}/{n}": {k: pass_at_k(n, passed, k) for k in CURVE_KS if k <= n}
             for n, passed in sorted(counts)
         },
+        "tables": [vars(table) for table in side_by_side(own)],
         "caveats": [*caveats(as_read), *date_caveats(as_read)],
     }
 
@@ -58,7 +61,7 @@ def _task(facts: Facts, title: object) -> dict[str, Any]:
 
 def _run(run: GradedRun, everyone: Sequence[GradedRun], facts: Sequence[Facts]) -> dict[str, Any]:
     results = {task.facts.id: _result(task) for task in run.tasks}
-    for name, scores in measured(run).items():
+    for name, scores in profile_of(run.scenario).measured(run).items():
         for task, score in zip(run.tasks, scores, strict=True):
             results[task.facts.id].setdefault("measures", {})[name] = score
     gaps = {

@@ -159,6 +159,9 @@ def _become_candidate(
         _lower(resource.RLIMIT_FSIZE, request["output"])
         for target, descriptor in enumerate(descriptors):
             os.dup2(descriptor, target)
+        if "place" in request:
+            os.chdir(request["place"][0])
+            os.environ.update(request["place"][1])
         if entry is _execute and not os.access(request["argv"][0], os.X_OK):
             raise OSError(errno.ENOENT, "cannot be run in the sandbox", request["argv"][0])
     except Exception as error:

@@ -63,6 +63,8 @@ async function start() {
     byId("scope").textContent = scopeText(view);
     byId("leaderboard").replaceChildren(leaderboardTable(view, switchRun));
     byId("caveats").replaceChildren(...caveatItems(view));
+    byId("own").replaceChildren(...scenario.tables.flatMap(ownTable));
+    byId("own").closest("section").hidden = !scenario.tables.length;
     byId("replies").replaceChildren(repliesTable(view));
     byId("contamination").replaceChildren(contaminationTable(scenario));
     byId("across").replaceChildren(acrossTable(views));

@@ -132,6 +132,14 @@ function contaminationTable(scenario) {
   return table(["run", "cut-off", ...headings], rows);
 }
 
+function ownTable({ title, rows: [headings, ...rows], notes }) {
+  return [
+    make("h3", {}, title),
+    make("div", { class: "scroll" }, table(headings, rows)),
+    ...notes.map((note) => make("p", { class: "about" }, note)),
+  ];
+}
+
 function acrossTable(views) {
   const byName = groupBy(views.flatMap((view) => view.entries), (entry) => entry.run.name);
   const rows = [...byName.values()].map((entries) => [

@@ -1,0 +1,44 @@
+"""evalkit tasks generate"""
+
+import importlib
+from importlib.util import find_spec
+
+from evalkit.cli import values
+from evalkit.cli.env_file import load_env_file
+from evalkit.cli.judge_flags import add_judge_flags
+from evalkit.cli.model_flags import add_model_flags
+from evalkit.cli.option_flags import add_option_flags, own_flags, refuse_foreign
+from evalkit.cli.parser import Flags, Parser
+from evalkit.cli.selection_flags import add_shard_flag
+from evalkit.errors import InputError
+
+EXAMPLE = "evalkit tasks generate --scenario reasoning --seed 7 --count 200 --out tasks.jsonl"
+
+# Each has `OPTIONS`, a model of its own flags; `TAKES`, the general flags that apply; and `main`.
+_MAKERS = {
+    name: importlib.import_module(f"evalkit.cli.generate_{name}")
+    for name in ("repoedit", "reasoning")
+    if find_spec(f"evalkit.cli.generate_{name}")
+}
+
+
+def add_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("tasks").add_argument
+    add("--scenario", choices=_MAKERS, help="the scenario to make tasks for")
+    add("--count", type=values.count, metavar="N", help="how many to make")
+    add("--out", type=values.path, metavar="PATH", help="the file or folder to write")
+    add_option_flags(parser, {name: maker.OPTIONS for name, maker in _MAKERS.items()})
+    add_shard_flag(parser)
+    add_model_flags(parser)
+    add_judge_flags(parser)
+
+
+def main(flags: Flags) -> int:
+    for name in ("scenario", "out"):
+        if name not in flags:
+            raise InputError(f"--{name} is needed, as in: {EXAMPLE}")
+    takes = {name: {*maker.TAKES, *own_flags(maker.OPTIONS)} for name, maker in _MAKERS.items()}
+    refuse_foreign(flags, flags["scenario"], takes)
+    load_env_file()
+    status: int = _MAKERS[flags["scenario"]].main(flags)
+    return status

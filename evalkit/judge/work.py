@@ -1,0 +1,103 @@
+"""What a worker can be given: anything that has to run code confined.
+
+Work and its material are pickled to the worker, which may be on another machine. So they name
+tools and do not locate them, and their modules must be quick to import.
+"""
+
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from evalkit.errors import JudgeError
+from evalkit.sandbox.policy import Confinement
+
+Given = TypeVar("Given", bound="Material")
+Result = TypeVar("Result")
+Kept = TypeVar("Kept")
+
+
+class Material(Protocol):
+    """The bulky part that several works share, such as a problem's tests. It is sent once."""
+
+    @property
+    def digest(self) -> str:
+        """Changes whenever the content does."""
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes. The largest is begun first."""
+
+    def portable(self) -> "Material":
+        """The same, with whatever it would read from this machine's files inside it."""
+
+
+@dataclass(frozen=True)
+class NoMaterial:
+    digest: str = "nothing"
+    size: int = 0
+
+    def portable(self) -> Self:
+        return self
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[Result]):
+    """A result, and any reason to doubt it. A doubted one is made again, with nothing beside it."""
+
+    result: Result
+    cut_short: bool = False  # a process ended badly, which a machine short of memory can cause
+    starved: bool = False  # it ran out of real time without using up its own
+    killed: bool = False  # by a SIGKILL that was not the sandbox's
+
+
+@dataclass
+class Bench:
+    """What a worker offers to its work."""
+
+    confinement: Confinement
+    hidden: tuple[Path, ...]  # never to be readable, even from inside a toolchain's folder
+    cores: tuple[int, ...]  # all of the pool's; the worker may be pinned to one
+    folder: Path  # the worker's own, and removed with it
+    is_retry: bool = False  # an earlier result was doubted, so nothing remembered may stand in
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
+    _decoded: dict[Hashable, Any] = field(default_factory=dict)
+
+    def kept(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Made once for the worker's life, as a fork server is. It needs no closing."""
+        return _once(self._kept, key, make)
+
+    def decoded(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        """Made once for the material in hand, and let go with it."""
+        return _once(self._decoded, key, make)
+
+    def forget_material(self) -> None:
+        self._decoded.clear()
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.folder))
+
+
+def _once(made: dict[Hashable, Any], key: Hashable, make: Callable[[], Kept]) -> Kept:
+    if key not in made:
+        made[key] = make()
+    value: Kept = made[key]
+    return value
+
+
+class Work(ABC, Generic[Given, Result]):
+    @abstractmethod
+    def do(self, material: Given, bench: Bench) -> Attempt[Result]:
+        """InputError reaches the caller at once. Any other error is tried again, on a new worker,
+        and then reaches it as JudgeError.
+        """
+
+    def as_killer(self) -> Result:
+        """The result of twice killing a healthy worker. A candidate must not earn "missing" so."""
+        raise JudgeError("it twice killed its worker")
+
+
+# Tries a toolchain for real, and gives its version or raises InputError.
+Probe = Work[NoMaterial, str]
