@@ -7,10 +7,10 @@ from evalkit.analysis.alignment import on_shared_tasks, select_together
 from evalkit.analysis.caveats import caveats, date_caveats
 from evalkit.analysis.profiles import profile_of
 from evalkit.analysis.profiles.protocol import Findings
-from evalkit.analysis.stats import paired_difference
 from evalkit.analysis.summary import describe_gaps, pass_rates
 from evalkit.problems.selection import Selection
 from evalkit.results.graded import GradedRun
+from evalkit.stats.rates import paired_difference
 
 
 def compare(first: GradedRun, second: GradedRun, selection: Selection) -> dict[str, Any]:

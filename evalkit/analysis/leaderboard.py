@@ -7,11 +7,11 @@ from evalkit.analysis.alignment import on_shared_tasks, select_together
 from evalkit.analysis.caveats import caveats, date_caveats
 from evalkit.analysis.contamination import contamination
 from evalkit.analysis.profiles import profile_of
-from evalkit.analysis.stats import mean_rate
 from evalkit.analysis.summary import pass_rates_by, summarise
 from evalkit.errors import InputError
 from evalkit.problems.selection import Selection
 from evalkit.results.graded import GradedRun
+from evalkit.stats.rates import mean_rate
 
 
 def leaderboard(

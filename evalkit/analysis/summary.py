@@ -7,11 +7,11 @@ from typing import Any
 
 from evalkit.analysis.profiles import profile_of
 from evalkit.analysis.profiles.protocol import Findings
-from evalkit.analysis.stats import mean_rate, pass_at_k
 from evalkit.judge.verdict import Verdict
 from evalkit.problems.fields import DIFFICULTIES
 from evalkit.problems.selection import Facts
 from evalkit.results.graded import GradedRun, GradedTask
+from evalkit.stats.rates import mean_rate, pass_at_k
 
 KS = (1, 5, 10, 25, 50, 100, 150, 200, 500, 1000)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.analysis.comparison import compare
-from evalkit.analysis.stats import ALPHA
 from evalkit.cli import terminal, values
 from evalkit.cli.parser import Flags, Parser
 from evalkit.cli.score_tables import missing_note, p_value, signed_with_interval
@@ -14,6 +13,7 @@ from evalkit.cli.summary import rate_with_interval
 from evalkit.errors import InputError
 from evalkit.results.collection import find_files, read_runs
 from evalkit.results.paths import EVAL_ALL
+from evalkit.stats.rates import ALPHA
 
 _log = logging.getLogger(__name__)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from evalkit.analysis.stats import pass_at_k
 from evalkit.judge.verdict import Grade, Verdict
 from evalkit.models.protocol import Usage
 from evalkit.pipeline.loop import Sample
@@ -14,6 +13,7 @@ from evalkit.results.manifest import Gap
 from evalkit.results.metadata import to_metadata, to_test_results
 from evalkit.scenarios.protocol import Scenario, Task, Traits, Turn
 from evalkit.scenarios.replies import split_thinking
+from evalkit.stats.rates import pass_at_k
 
 Row = dict[str, Any]
 Columns = Callable[[Task[Any], Sequence[Sequence[Turn]]], Row]
