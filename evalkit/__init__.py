@@ -3,7 +3,7 @@
 # The sandbox imports this package too, under other interpreters, so it loads nothing until asked.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from evalkit.api import Judge, load_problems
+    from evalkit.api.judge import Judge, load_problems
     from evalkit.errors import EvalkitError, InputError, JudgeError
     from evalkit.judge.verdict import Grade, Verdict
     from evalkit.problems.problem import Problem
@@ -19,11 +19,13 @@ __all__ = [
     "load_problems",
 ]
 
+_HOMES = ("errors", "judge.verdict", "api.judge")
+
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'evalkit' has no attribute '{name}'")
-    from evalkit import api, errors
-    from evalkit.judge import verdict
+    from importlib import import_module
 
-    return next(vars(module)[name] for module in (errors, verdict, api) if name in vars(module))
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"evalkit.{home}"), name):
+            return getattr(module, name)
+    raise AttributeError(f"module 'evalkit' has no attribute '{name}'")

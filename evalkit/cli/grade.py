@@ -32,12 +32,12 @@ def main(flags: Flags) -> int:
     scenario, settings = scenario_of(flags)
     name = flags.get("custom_output_save_name", "")
     root = flags.get("output_dir", Path("output") if name else file.parent)
-    plan = GradePlan(
+    plan = flags.fill(
+        GradePlan,
         scenario=scenario,
         settings=settings,
         selection=selection_of(flags),
         file=file,
         folder=model_folder(root, name, flags.get("tag")),
-        extract="extract" in flags,
     )
     return show_summary(grade(plan), "json" in flags)

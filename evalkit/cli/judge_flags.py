@@ -2,7 +2,7 @@
 
 from evalkit.cli import values
 from evalkit.cli.parser import Flags, Parser
-from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.settings import EXECUTORS, JudgeSettings
 from evalkit.sandbox.probe import MODES
 
 
@@ -14,6 +14,8 @@ def add_judge_flags(parser: Parser) -> None:
     add("--python", metavar="PATH", help="the programs' interpreter, PyPy too (this one)")
     add("--sandbox", choices=MODES, help="auto is all that the kernel grants (auto)")
     add("--no_verdict_cache", action="store_true", help="reuse no earlier verdict")
+    add("--executor", choices=EXECUTORS, help="this machine's cores, or a Ray cluster's (local)")
+    add("--ray_address", metavar="HOST:PORT", help="its head (the cluster that runs here)")
 
 
 def judge_settings_of(flags: Flags) -> JudgeSettings:

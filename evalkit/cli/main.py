@@ -20,6 +20,7 @@ COMMANDS = {
     "tests harden": "Strengthen a test suite, with a model and feedback",
     "tasks generate": "Make new tasks",
     "tasks verify": "Check that reference solutions pass, and known wrong ones fail",
+    "merge": "Join the shards of a job that ran with --shard",
     "models": "List the known models",
     "doctor": "Show what confinement, languages and back ends work here",
 }

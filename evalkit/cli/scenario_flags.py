@@ -5,7 +5,7 @@ import logging
 from evalkit.cli.judge_flags import add_judge_flags, judge_settings_of
 from evalkit.cli.option_flags import add_option_flags, own_flags, refuse_foreign
 from evalkit.cli.parser import Flags, Parser
-from evalkit.cli.selection_flags import add_selection_flags
+from evalkit.cli.selection_flags import add_selection_flags, add_shard_flag
 from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.rules import RULES
 from evalkit.problems.source import DataChoice
@@ -24,6 +24,7 @@ def add_scenario_flags(parser: Parser) -> None:
     add("--language", choices=LANGUAGES, help="others get the stdin problems only (python)")
     add("--rules", choices=RULES, help="a contest judge's verdicts, or LiveCodeBench's (judge)")
     add_selection_flags(parser)
+    add_shard_flag(parser)
     add_judge_flags(parser)
     add_option_flags(parser, {name: each.traits.options for name, each in SCENARIOS.items()})
 

@@ -104,9 +104,10 @@ def _find(flags: Flags) -> Path:
     ours, theirs = sorted(folder.glob(name)), sorted(folder.glob(LCB_PREFIX + name))
     if ours and theirs:
         _log.warning("passing over %s: --eval_all_file reads it", theirs[0])
-    found = ours or theirs
+    found = [path for path in ours or theirs if "_shard-" not in path.name]
     if not found and not cot:  # a run whose name says more, such as its edit format
         found = sorted(folder.glob(name.replace(EVAL_ALL, f"_*{EVAL_ALL}")))
+        found = [path for path in found if "_shard-" not in path.name]
     if not found and not flags.keys() & {"n", "temperature", "cot_code_execution"}:
         found = sorted(folder.glob(f"*_{scenario}_output{EVAL_ALL}"))  # what `grade` writes
     if len(found) == 1:

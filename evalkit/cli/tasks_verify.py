@@ -1,22 +1,40 @@
 """evalkit tasks verify"""
 
-from evalkit.cli import terminal
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalkit.cli import terminal, values
 from evalkit.cli.env_file import load_env_file
-from evalkit.cli.parser import Flags
+from evalkit.cli.parser import Flags, Parser
 from evalkit.cli.scenario_flags import add_scenario_flags, scenario_of
 from evalkit.cli.selection_flags import selection_of
-from evalkit.pipeline.verify import verify
+from evalkit.pipeline.verify import merge_shards, verify
+from evalkit.problems.selection import Shard
+from evalkit.results.shards import Part
 
 EXAMPLE = "evalkit tasks verify --dataset starter"
 
-add_flags = add_scenario_flags
+
+def add_flags(parser: Parser) -> None:
+    add_scenario_flags(parser)
+    add = parser.add_argument_group("files").add_argument
+    add("--output_dir", type=values.path, metavar="DIR", help="for a shard's result (output)")
 
 
 def main(flags: Flags) -> int:
-    """The status is 1 if a task is broken."""
     load_env_file()
     scenario, settings = scenario_of(flags)
-    result = verify(scenario(settings), selection_of(flags))
+    shard, folder = flags.get("shard", Shard()), flags.get("output_dir", Path("output"))
+    return _show(verify(scenario(settings), selection_of(flags), shard, folder), flags)
+
+
+def merge(parts: Sequence[Part], flags: Flags) -> int:
+    return _show(merge_shards(parts, flags.get("out")), flags)
+
+
+def _show(result: dict[str, Any], flags: Flags) -> int:
+    """The status is 1 if a task is broken."""
     if "json" in flags:
         terminal.show_json(result)
     else:

@@ -10,6 +10,8 @@ from typing import Any
 
 from evalkit.judge.work import Material, Work
 
+MAX_SETBACKS = 4  # a job is then given up, with JudgeError
+
 
 @dataclass(eq=False)
 class Job:
@@ -25,7 +27,8 @@ class Backlog:
     and in the end helps with the longest queue. So slow problems go first and no core idles.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keeps_alone: bool = True) -> None:
+        self._keeps_alone = keeps_alone
         self._changed = threading.Condition()
         self._queues: dict[str, deque[Job]] = {}
         self._not_begun: list[tuple[int, int, str]] = []
@@ -39,7 +42,7 @@ class Backlog:
             digest = job.material.digest
             if self._closed:
                 job.future.cancel()
-            elif job.alone:
+            elif job.alone and self._keeps_alone:
                 self._solitary.append(job)
             elif digest in self._queues:
                 self._queues[digest].append(job)
@@ -48,22 +51,32 @@ class Backlog:
                 heapq.heappush(self._not_begun, (-job.material.size, next(self._order), digest))
             self._changed.notify()
 
-    def take(self, finished: Job | None) -> Job | None:
-        """Hand back the last job and wait for the next. None once the backlog is closed."""
+    def take(self, decoded: str = "", wait: bool = True) -> Job | None:
+        """The next job for the holder of that material. None once the backlog is closed."""
         with self._changed:
-            if finished:
-                self._running.discard(finished)
-                if finished.alone:
-                    self._changed.notify_all()
             while not self._closed:
-                if job := self._choose(finished.material.digest if finished else ""):
+                if job := self._choose(decoded):
+                    if job.future.cancelled():
+                        self._changed.notify_all()  # others may have been held back for it
+                        continue
                     self._running.add(job)
                     return job
+                if not wait:
+                    break
                 self._changed.wait()
             return None
 
+    def release(self, job: Job, again: Job | None = None) -> None:
+        """Hand a job back: for good, or with the form in which it is to be tried `again`."""
+        with self._changed:
+            self._running.discard(job)
+            if again:
+                self.put(again)
+            if job.alone or self._solitary:
+                self._changed.notify_all()
+
     def _choose(self, decoded: str) -> Job | None:
-        if self._solitary or any(job.alone for job in self._running):
+        if self._keeps_alone and (self._solitary or any(job.alone for job in self._running)):
             return None if self._running else self._solitary.popleft()
         if not self._queues:
             self._not_begun.clear()

@@ -32,6 +32,13 @@ class Executor(Protocol):
 
 
 def open_executor(settings: JudgeSettings) -> Executor:
+    if settings.executor == "ray":
+        from evalkit.judge.cluster.connect import connect
+
+        connect(settings.ray_address)
+        from evalkit.judge.cluster.executor import Cluster
+
+        return Cluster(settings)
     confinement = choose_confinement(settings.sandbox)
     from evalkit.judge.pool import Pool  # once the machine is known to be Linux
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.folders import PACKAGE
-from evalkit.judge.backlog import Backlog, Job
+from evalkit.judge.backlog import MAX_SETBACKS, Backlog, Job
 from evalkit.judge.settings import usable_cores
 from evalkit.judge.work import Attempt, Bench, Given, NoMaterial, Probe, Result, Work
 from evalkit.judge.worker import DiedError, Order
@@ -30,7 +30,6 @@ _log = logging.getLogger(__name__)
 # A new interpreter rather than multiprocessing's spawn, which would run a library user's script
 # again, or its fork, which is unsafe beside threads and would copy a loaded model.
 _BOOT = "import sys; sys.path.append(sys.argv[1]); from evalkit.judge.worker import main; main()"
-_MAX_SETBACKS = 4
 _STOPPED_FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, 128 + signal.SIGTERM)
 
 
@@ -150,20 +149,19 @@ class Pool:
 
     def _drive(self, worker: Worker) -> None:
         worker.pin(threading.get_native_id())
-        job = None
-        while job := self._backlog.take(job):
-            if job.future.cancelled():
-                continue
+        decoded = ""
+        while job := self._backlog.take(decoded):
+            decoded = job.material.digest
+            try:
+                outcome: Attempt[Any] | Job | Exception = self._try(worker, job)
+            except Exception as error:
+                outcome = error
             with suppress(InvalidStateError):  # cancelled meanwhile
-                try:
-                    outcome = self._try(worker, job)
-                except Exception as error:
-                    job.future.set_exception(error)
-                    continue
-                if isinstance(outcome, Job):
-                    self._backlog.put(outcome)
-                else:
+                if isinstance(outcome, Attempt):
                     job.future.set_result(outcome.result)
+                elif isinstance(outcome, Exception):
+                    job.future.set_exception(outcome)
+            self._backlog.release(job, again=outcome if isinstance(outcome, Job) else None)
 
     def _try(self, worker: Worker, job: Job) -> Attempt[Any] | Job:
         """An attempt that stands, or the job as it is to be tried again."""
@@ -221,7 +219,7 @@ def _cores(cores: tuple[int, ...], workers: int) -> list[int | None]:
 
 
 def _again(job: Job, fault: str, alone: bool) -> Job:
-    if job.setbacks + 1 >= _MAX_SETBACKS:
+    if job.setbacks + 1 >= MAX_SETBACKS:
         raise JudgeError(fault)
     return replace(job, alone=alone or job.alone, setbacks=job.setbacks + 1)
 

@@ -9,6 +9,8 @@ from evalkit.errors import InputError
 from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.rules import RULES
 
+EXECUTORS = ("local", "ray")
+
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeSettings:
@@ -18,18 +20,22 @@ class JudgeSettings:
     memory_limit: int = 2048  # MB
     python: str | None = None  # the candidates' interpreter; None is this one
     sandbox: str = "auto"
-    workers: int | None = None  # None is the usable cores
+    workers: int | None = None  # on each machine; None is its usable cores
+    executor: str = "local"
+    ray_address: str | None = None  # None is the cluster that this machine is part of
     verdict_cache: bool = True
     hidden: tuple[Path, ...] = ()  # never readable, even from inside a toolchain's folder
 
     def __post_init__(self) -> None:
-        for name, known in (("rules", RULES), ("language", LANGUAGES)):
+        for name, known in (("rules", RULES), ("language", LANGUAGES), ("executor", EXECUTORS)):
             if (value := getattr(self, name)) not in known:
                 raise InputError(f'{name} cannot be "{value}": use {", ".join(known)}')
         for name in ("timeout", "memory_limit", "workers"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be above 0, not {value}")
+        if self.ray_address and self.executor != "ray":
+            raise InputError("--ray_address goes with --executor ray")
         if self.rules == "lcb" and self.language != "python":
             raise InputError(
                 f"LiveCodeBench grades Python only: use `judge` rules for {self.language}"

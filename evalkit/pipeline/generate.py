@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,9 @@ from evalkit.pipeline import resume
 from evalkit.pipeline.loop import Generate, Sample, plan_wave
 from evalkit.pipeline.reply_cache import with_cache
 from evalkit.pipeline.session import Session
+from evalkit.pipeline.share import Share
 from evalkit.pipeline.store import Store, locked
-from evalkit.problems.selection import Selection
+from evalkit.problems.selection import Selection, Shard
 from evalkit.results.journal import Journal
 from evalkit.results.manifest import Grading, Manifest, Obstacle
 from evalkit.results.paths import RunFiles, model_folder, run_stem
@@ -42,12 +43,14 @@ class RunPlan:
     continue_existing: bool = False
     continue_existing_with_eval: bool = False
     use_cache: bool = False
+    shard: Shard = field(default_factory=Shard)
 
     @property
     def files(self) -> RunFiles:
         folder = model_folder(self.output_dir, self.target.entry.short_name, self.tag)
         temperature, suffix = self.target.sampling.temperature, self.scenario.suffix(self.settings)
-        return RunFiles(folder, run_stem(self.scenario.traits.name, self.n, temperature, suffix))
+        stem = run_stem(self.scenario.traits.name, self.n, temperature, suffix)
+        return RunFiles(folder, stem + self.shard.suffix)
 
     @property
     def adopts(self) -> bool:
@@ -59,8 +62,8 @@ def run(plan: RunPlan) -> dict[str, Any]:
     files, entry = plan.files, plan.target.entry
     if not (plan.adopts or files.journal.exists() or files.generations.exists()):
         check_ready(plan.target)  # a run that is only graded again needs no key
-    scenario, tasks = _open(plan)
-    samples = _samples(scenario, tasks, plan.n)
+    scenario, share = _open(plan)
+    samples = _samples(scenario, share.tasks, plan.n)
     settings = _settings(plan, scenario)
     with ExitStack() as stack:
         stack.enter_context(locked(files))
@@ -70,7 +73,7 @@ def run(plan: RunPlan) -> dict[str, Any]:
         grading = None
         left_out: dict[str, Obstacle] = {}
         if grader:
-            tasks, left_out = gradable(tasks, grader)
+            tasks, left_out = gradable(share.tasks, grader, plan.shard.count == 1)
             samples = [sample for sample in samples if sample.task.facts.id not in left_out]
             for task in tasks:
                 grader.check(task)
@@ -85,6 +88,7 @@ def run(plan: RunPlan) -> dict[str, Any]:
             store=store,
             journal=journal,
             grader=grader,
+            share=share,
             reuse_verdicts=plan.settings.judge.verdict_cache or plan.continue_existing_with_eval,
             manifest=Manifest(
                 scenario=scenario.traits.name,
@@ -105,8 +109,8 @@ def run(plan: RunPlan) -> dict[str, Any]:
 
 def dry_run(plan: RunPlan) -> dict[str, Any]:
     """What the run would ask first, and at most how much. Nothing is sent or written."""
-    scenario, tasks = _open(plan)
-    samples = _samples(scenario, tasks, plan.n)
+    scenario, share = _open(plan)
+    samples = _samples(scenario, share.tasks, plan.n)
     journal = Journal(plan.files.journal, dry=True)
     _resume(plan, scenario, samples, journal)
     requests = plan_wave(samples, scenario.ask, journal).requests
@@ -115,7 +119,7 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     most = replies * plan.target.sampling.max_tokens
     prompt = requests[0].prompt if requests else ""
     return {
-        "problems": len(tasks),
+        "problems": len(share.tasks),
         "samples": len(samples),
         "to_generate": replies,
         "estimated_input_tokens": sent,
@@ -125,7 +129,7 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     }
 
 
-def _open(plan: RunPlan) -> tuple[Scenario, list[Task[Any]]]:
+def _open(plan: RunPlan) -> tuple[Scenario, Share]:
     target, selection = plan.target, plan.selection
     scenario = plan.scenario(
         replace(plan.settings, style=target.style, model=target.settings, folder=plan.files.folder)
@@ -137,11 +141,12 @@ def _open(plan: RunPlan) -> tuple[Scenario, list[Task[Any]]]:
         raise InputError(f"{name} has nothing to start from for any of the selected tasks")
     if left_out := len(admitted) - len(tasks):
         _log.warning("%d selected tasks are left out: %s has nothing to start from", left_out, name)
-    tasks = tasks[: selection.limit]
+    share = Share(plan.shard, tasks[: selection.limit])
+    tasks = share.tasks
     days = sorted(task.facts.day for task in tasks if task.facts.day)
     span = f", {days[0]} to {days[-1]}" if days else ""
     _log.info("%s: %d tasks of %s%s", name, len(tasks), scenario.data.name, span)
-    return scenario, tasks
+    return scenario, share
 
 
 def _samples(scenario: Scenario, tasks: Sequence[Task[Any]], n: int) -> list[Sample]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ from evalkit.errors import InputError, suggestion
 from evalkit.models.protocol import Prompt
 from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.session import Session
+from evalkit.pipeline.share import Share
 from evalkit.pipeline.store import Store, locked
 from evalkit.problems import releases
 from evalkit.problems.rows import validate
-from evalkit.problems.selection import Selection
+from evalkit.problems.selection import Selection, Shard
 from evalkit.results.journal import Journal, SavedReply
 from evalkit.results.manifest import Grading, Manifest, read_manifest
 from evalkit.results.paths import RunFiles
@@ -36,6 +37,7 @@ class GradePlan:
     file: Path
     folder: Path  # for the results
     extract: bool = False
+    shard: Shard = field(default_factory=Shard)
 
     @property
     def name(self) -> str:
@@ -55,8 +57,8 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     entries = read_submission(plan.file, traits.id_fields, traits.answer_field, extracts, order)
     for gap in origin.missing if origin else ():  # an incomplete run must not pass for a whole one
         entries.setdefault(gap.facts.id, Entry(str(plan.file), {"": [[]] * gap.samples}, {}))
-    tasks = _covered(plan, scenario, entries)
-    ignored = len(entries) - len(tasks)
+    share = Share(plan.shard, _covered(plan, scenario, entries))
+    ignored = len(entries) - len(share.selected)
 
     def ask(task: Task[Any], sample: int, turns: Sequence[Turn]) -> Prompt | SavedReply | None:
         entry = entries[task.facts.id]
@@ -71,7 +73,7 @@ def grade(plan: GradePlan) -> dict[str, Any]:
         row = entries[task.facts.id].row
         return {n: row[n] for n in traits.carried if n in row} | scenario.columns(task, samples)
 
-    files = RunFiles(plan.folder, f"{plan.name}_{traits.name}_output")
+    files = RunFiles(plan.folder, f"{plan.name}_{traits.name}_output{plan.shard.suffix}")
     made_by = (
         origin.model_dump(include={"model", "cutoff", "endpoint", "generation"}) if origin else {}
     )
@@ -80,13 +82,14 @@ def grade(plan: GradePlan) -> dict[str, Any]:
         Journal(files.journal) as journal,
         closing(scenario.open_grader()) as grader,
     ):
-        tasks, left_out = gradable(tasks, grader)
+        tasks, left_out = gradable(share.tasks, grader, plan.shard.count == 1)
         samples = [s for task in tasks for s in _samples(scenario, task, entries[task.facts.id])]
         session = Session(
             scenario=scenario,
             store=Store(files, traits, accumulate=False),
             journal=journal,
             grader=grader,
+            share=share,
             reuse_verdicts=plan.settings.judge.verdict_cache,
             manifest=Manifest(
                 scenario=traits.name,

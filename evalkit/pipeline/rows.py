@@ -9,6 +9,7 @@ from evalkit.judge.verdict import Grade, Verdict
 from evalkit.models.protocol import Usage
 from evalkit.pipeline.loop import Sample
 from evalkit.results.graded import GradedTask
+from evalkit.results.ids import task_order
 from evalkit.results.manifest import Gap
 from evalkit.results.metadata import to_metadata, to_test_results
 from evalkit.scenarios.protocol import Scenario, Task, Traits, Turn
@@ -110,6 +111,10 @@ def _graded(grades: Sequence[Grade]) -> Row:
         "metadata": list(map(to_metadata, grades)),
         "test_count": max(grade.tests_total for grade in grades),
     }
+
+
+def in_order(rows: Mapping[str, Row], traits: Traits) -> list[Row]:
+    return sorted(rows.values(), key=lambda row: task_order(row, traits.id_fields))
 
 
 def eval_file(tasks: Sequence[GradedTask], traits: Traits) -> list[Any]:

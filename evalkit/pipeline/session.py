@@ -9,14 +9,19 @@ from typing import Any
 from evalkit.analysis.summary import describe_replies, summarise
 from evalkit.errors import InputError
 from evalkit.pipeline.loop import Ask, Generate, Loop, Sample
-from evalkit.pipeline.rows import Columns, Rows, rows_of
+from evalkit.pipeline.rows import Columns, Rows, in_order, rows_of
+from evalkit.pipeline.share import Share
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import graded_run
 from evalkit.results.journal import Journal, SaveError
 from evalkit.results.manifest import Manifest
+from evalkit.results.paths import RunFiles
+from evalkit.results.shards import leave_note
 from evalkit.scenarios.protocol import Grader, Scenario
 
 _log = logging.getLogger(__name__)
+
+_OF_THE_MACHINE = ("sandbox", "machine")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +32,7 @@ class Session:
     manifest: Manifest
     grader: Grader | None
     reuse_verdicts: bool
+    share: Share
 
     def run(
         self,
@@ -54,7 +60,7 @@ class Session:
         reasons = Counter(why for gap in rows.gaps.values() for why in gap.missing.values())
         for reason, count in reasons.most_common(3):
             _log.warning("%d missing: %s", count, reason)
-        return self._summary(rows, manifest) | stop
+        return summary_of(type(self.scenario), self.store.files, rows, manifest) | stop
 
     def _save(self, samples: Sequence[Sample], columns: Columns, ask: Ask) -> tuple[Rows, Manifest]:
         for sample in samples:
@@ -65,7 +71,24 @@ class Session:
         rows = rows_of(samples, self.scenario, columns, rules)
         manifest = self.manifest.model_copy(update={"missing": list(rows.gaps.values())})
         self.store.save(rows, manifest)
+        self._leave_note()
         return rows, manifest
+
+    def _leave_note(self) -> None:
+        """Shards may differ in their servers and kernels, but in nothing that shapes a score."""
+        files, manifest, share = self.store.files, self.manifest, self.share
+        grading = dict(manifest.grading.settings) if manifest.grading else {}
+        settings = {
+            "scenario": manifest.scenario,
+            "the file name": files.stem.replace(share.shard.suffix, ""),
+            **manifest.generation,
+            **{name: value for name, value in grading.items() if name not in _OF_THE_MACHINE},
+            "evaluate": bool(grading),
+            "the data's hash": manifest.data.hash,
+            **share.settings,
+        }
+        job = "grade" if manifest.grading and manifest.grading.source else "run"
+        leave_note(files.folder / files.stem, share.shard, job, settings)
 
     def _is_finished(self, sample: Sample, ask: Ask) -> bool:
         if not sample.turns:
@@ -74,32 +97,35 @@ class Session:
         awaits_verdict = self.grader and last.answer is not None and not last.grade
         return not awaits_verdict and ask(sample.task, sample.index, sample.turns) is None
 
-    def _summary(self, rows: Rows, manifest: Manifest) -> dict[str, Any]:
-        files = self.store.files
-        written = {"generations": files.generations}
-        if self.grader:
-            run = graded_run(files.eval_all, list(rows.graded.values()), manifest)
-            summary = summarise(run)
-            written |= {"eval": files.eval, "eval_all": files.eval_all}
-            try:
-                written |= self.scenario.export(run)
-            except OSError as error:
-                raise SaveError(files.folder, error) from None
-        else:
-            field = self.scenario.traits.answer_field
-            answers = [answer for row in rows.generated.values() for answer in row[field]]
-            summary = {
-                "scenario": manifest.scenario,
-                "problems": len(rows.generated),
-                "no_code": sum(not answer.strip() for answer in answers),
-                **describe_replies(list(rows.generated.values())),
-                "missing": sum(len(gap.missing) for gap in rows.gaps.values()),
-                "missing_tasks": list(rows.gaps),
-            }
-        written |= {"manifest": files.manifest, "journal": files.journal}
-        return {
-            "model": manifest.model,
-            "dataset": manifest.data.name,
-            **summary,
-            "files": {kind: str(path) for kind, path in written.items() if path.exists()},
+
+def summary_of(
+    scenario: type[Scenario], files: RunFiles, rows: Rows, manifest: Manifest
+) -> dict[str, Any]:
+    """Of rows that are saved. The scenario's own files are written on the way."""
+    written = {"generations": files.generations}
+    if manifest.grading:
+        run = graded_run(files.eval_all, in_order(rows.graded, scenario.traits), manifest)
+        summary = summarise(run)
+        written |= {"eval": files.eval, "eval_all": files.eval_all}
+        try:
+            written |= scenario.export(run)
+        except OSError as error:
+            raise SaveError(files.folder, error) from None
+    else:
+        field = scenario.traits.answer_field
+        answers = [answer for row in rows.generated.values() for answer in row[field]]
+        summary = {
+            "scenario": manifest.scenario,
+            "problems": len(rows.generated),
+            "no_code": sum(not answer.strip() for answer in answers),
+            **describe_replies(list(rows.generated.values())),
+            "missing": sum(len(gap.missing) for gap in rows.gaps.values()),
+            "missing_tasks": list(rows.gaps),
         }
+    written |= {"manifest": files.manifest, "journal": files.journal}
+    return {
+        "model": manifest.model,
+        "dataset": manifest.data.name,
+        **summary,
+        "files": {kind: str(path) for kind, path in written.items() if path.exists()},
+    }

@@ -13,9 +13,9 @@ import filelock
 from evalkit import jsonfile
 from evalkit.errors import InputError
 from evalkit.judge.suite import digest_of
-from evalkit.pipeline.rows import Row, Rows, eval_file
+from evalkit.pipeline.rows import Row, Rows, eval_file, in_order
 from evalkit.results.graded import graded_run
-from evalkit.results.ids import task_id, task_order
+from evalkit.results.ids import task_id
 from evalkit.results.journal import SaveError
 from evalkit.results.manifest import Manifest, read_manifest, write_manifest
 from evalkit.results.paths import EARLIER, RunFiles
@@ -57,7 +57,7 @@ class Store:
         # Read now, so that a file in the way stops the run before it has cost anything.
         self.previous = read_manifest(files.manifest)
         self.generated = self.read(files.generations) if accumulate else {}
-        self._graded = self.read(files.eval_all) if accumulate else {}
+        self.graded = self.read(files.eval_all) if accumulate else {}
         gaps = self.previous.missing if self.previous and accumulate else []
         self._gaps = {gap.facts.id: gap for gap in gaps}
 
@@ -81,7 +81,7 @@ class Store:
         is_regraded = grading and not (before and before.agrees_with(grading))
         if is_regraded:
             self._set_aside()
-        graded = ({} if is_regraded else self._graded) | rows.graded
+        graded = ({} if is_regraded else self.graded) | rows.graded
         gaps = {} if is_regraded else self._gaps
         finished = graded if grading or before else rows.generated
         manifest = manifest.model_copy(
@@ -96,14 +96,13 @@ class Store:
             shutil.copyfile(self.files.generations, kept)
             _log.warning("the generations had replies that the journal has not: see %s", kept)
         write_manifest(self.files.manifest, manifest)
-        jsonfile.write_json(self.files.generations, self._sorted(self.generated | rows.generated))
+        jsonfile.write_json(
+            self.files.generations, in_order(self.generated | rows.generated, self._traits)
+        )
         if grading:
-            run = graded_run(self.files.eval_all, self._sorted(graded), manifest)
+            run = graded_run(self.files.eval_all, in_order(graded, self._traits), manifest)
             jsonfile.write_json(self.files.eval_all, [task.row for task in run.tasks])
             jsonfile.write_json(self.files.eval, eval_file(run.tasks, self._traits))
-
-    def _sorted(self, rows: dict[str, Row]) -> list[Row]:
-        return sorted(rows.values(), key=lambda row: task_order(row, self._traits.id_fields))
 
     def _earlier(self, label: str, path: Path) -> RunFiles:
         """Named by the file's content, so that nothing there is ever replaced by another."""

@@ -1,17 +1,53 @@
 """The `tasks verify` job: right answers must pass, and known wrong ones must fail."""
 
+from collections.abc import Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
+from evalkit import jsonfile
 from evalkit.errors import InputError, JudgeError
 from evalkit.pipeline.progress import progress_bar
-from evalkit.problems.selection import Selection
-from evalkit.scenarios.protocol import Scenario
+from evalkit.pipeline.share import Share
+from evalkit.problems.selection import Selection, Shard
+from evalkit.results.journal import SaveError
+from evalkit.results.shards import Part, leave_note
+from evalkit.scenarios.protocol import Scenario, Task
 from evalkit.scenarios.tasks import obstacles
 
 
-def verify(scenario: Scenario, selection: Selection) -> dict[str, Any]:
-    tasks = selection.apply(scenario.tasks, scenario.data.name)
+def verify(scenario: Scenario, selection: Selection, shard: Shard, folder: Path) -> dict[str, Any]:
+    """A shard also saves its result in the folder, for `merge`."""
+    share = Share(shard, selection.apply(scenario.tasks, scenario.data.name))
+    result = _verify(scenario, share.tasks)
+    if shard.count > 1:
+        path = folder / f"verify_{scenario.traits.name}{shard.suffix}.json"
+        settings = {"scenario": scenario.traits.name, "the data's hash": scenario.data.hash}
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            jsonfile.write_json(path, result)
+            leave_note(path, shard, "tasks verify", settings | share.settings)
+        except OSError as error:
+            raise SaveError(path, error) from None
+    return result
+
+
+def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
+    results = [jsonfile.read_values(part.path)[0] for part in parts]
+    whole = {
+        **{key: sum(result[key] for result in results) for key in ("tasks", "ok")},
+        **{key: sorted(n for r in results for n in r[key]) for key in ("broken", "unavailable")},
+        "reasons": {name: why for result in results for name, why in result["reasons"].items()},
+    }
+    path = out or parts[0].whole
+    try:
+        jsonfile.write_json(path, whole)
+    except OSError as error:
+        raise SaveError(path, error) from None
+    return whole
+
+
+def _verify(scenario: Scenario, tasks: Sequence[Task[Any]]) -> dict[str, Any]:
     broken: dict[str, str] = {}
     unavailable: dict[str, str] = {}
     with closing(scenario.open_grader()) as grader:
@@ -38,7 +74,7 @@ def verify(scenario: Scenario, selection: Selection) -> dict[str, Any]:
     return {
         "tasks": len(tasks),
         "ok": len(tasks) - len(broken.keys() | unavailable.keys()),
-        "broken": list(broken),
-        "unavailable": [name for name in unavailable if name not in broken],
+        "broken": sorted(broken),
+        "unavailable": sorted(unavailable.keys() - broken.keys()),
         "reasons": unavailable | broken,
     }

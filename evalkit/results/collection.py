@@ -1,6 +1,7 @@
 """Finds and reads several runs, and gives each a name of its own and its model's cut-off."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -49,6 +50,9 @@ def _results_in(folder: Path) -> list[Path]:
         for file in folder.rglob(f"*{ending}")
         if EARLIER not in file.relative_to(folder).parts
     )
+    # Once shards are merged, the whole stands for them.
+    wholes = {file: file.with_name(re.sub(r"_shard-\d+-of-\d+", "", file.name)) for file in found}
+    found = [file for file, whole in wholes.items() if whole == file or whole not in wholes]
     if not found:
         raise InputError(f"{folder} has no *{EVAL_ALL} file. Run with --evaluate, or grade first.")
     return found

@@ -1,5 +1,6 @@
 """The record of a run: every reply and verdict, appended as it arrives, one JSON object a line."""
 
+import io
 import json
 import logging
 import os
@@ -132,6 +133,22 @@ class Journal:
     def save_note(self, name: str, value: Any) -> None:
         """Give the value as JSON will bring it back: lists, not tuples."""
         self._append({"type": "note", "name": name, "value": value})
+
+    def absorb(self, other: "Journal") -> None:
+        """Append the other's settings, prompts, replies and verdicts, where they are new."""
+        if other.settings:
+            self.save_settings(other.settings)
+        with other._path.open("rb") if other._requests else io.BytesIO() as lines:
+            for line in lines:
+                if line.startswith(b'{"type": "request"'):
+                    with suppress(ValueError):  # torn
+                        if (record := json.loads(line))["id"] not in self._requests:
+                            self._append(record)
+        for key, reply in other.replies.items():
+            self.save_reply(key, reply)
+        for (key, of), grade in other.verdicts.items():
+            if self.verdicts.get((key, of)) != grade:
+                self.save_verdict(key, of, grade)
 
     def open_batches(self) -> list[Batch]:
         return list(self._batches.values())

@@ -157,6 +157,7 @@ class Scenario(ABC):
         """Further fields for the task's row, given each finished sample's turns."""
         return {}
 
-    def export(self, run: GradedRun) -> dict[str, Path]:
-        """Write any files of the scenario's own beside `run.path`, and return them by name."""
+    @classmethod
+    def export(cls, run: GradedRun) -> dict[str, Path]:
+        """Write the scenario's own files, named after `run.path`, and return them by kind."""
         return {}

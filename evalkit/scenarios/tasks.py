@@ -31,12 +31,15 @@ def info_of(dataset: Dataset[Item], choice: DataChoice) -> DataInfo:
 
 
 def gradable(
-    tasks: Sequence[Task[Any]], grader: Grader
+    tasks: Sequence[Task[Any]], grader: Grader, is_all: bool
 ) -> tuple[list[Task[Any]], dict[str, Obstacle]]:
-    """The tasks that can be graded here, and by id why the others cannot."""
+    """The tasks that can be graded here, and by id why the others cannot.
+
+    It is an error that none can, if these are all that were selected, and no mere shard.
+    """
     left_out = obstacles(tasks, grader)
     notes = [f'"{name}" cannot be graded: {why.reason}' for name, why in left_out.items()]
-    if notes and len(notes) == len(tasks):
+    if is_all and len(notes) == len(tasks):
         raise InputError(f"{notes[0]}, and no other selected task can")
     if notes:
         _log.warning("%d left out of the score. %s", len(notes), "; ".join(notes[:5]))

@@ -34,10 +34,12 @@ class Judge:
         language: "python", "cpp" or "java".
         timeout: Seconds for each test.
         memory_limit: Megabytes for a program and all that it starts.
-        workers: Programs graded at once. By default, the usable cores.
+        workers: Programs graded at once on each machine. By default, the usable cores.
         python: The interpreter for the programs. By default, this one.
         sandbox: "auto", "landlock", "namespaces" or "none".
         verdict_cache: Keep verdicts on disk, and reuse them for equal programs.
+        executor: "local", or "ray" for a pool on every node of a Ray cluster.
+        ray_address: The cluster's head. By default, the one that this process or machine is in.
     """
 
     def __init__(
@@ -51,6 +53,8 @@ class Judge:
         python: str | PathLike[str] | None = None,
         sandbox: str = "auto",
         verdict_cache: bool = False,
+        executor: str = "local",
+        ray_address: str | None = None,
     ) -> None:
         self._settings = JudgeSettings(
             rules=rules,
@@ -61,6 +65,8 @@ class Judge:
             python=fspath(python) if python else None,
             sandbox=sandbox,
             verdict_cache=verdict_cache,
+            executor=executor,
+            ray_address=ray_address,
         )
         self._service = JudgeService(self._settings)
         self._close = weakref.finalize(self, self._service.close)

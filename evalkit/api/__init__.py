@@ -1,0 +1,1 @@
+"""The public library: what `evalkit/__init__.py` exports is defined here."""

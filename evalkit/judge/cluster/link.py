@@ -1,0 +1,140 @@
+"""The driver's end of one node: one thread keeps it supplied, and another takes its results."""
+
+import itertools
+import pickle
+import threading
+from collections.abc import Callable
+from concurrent.futures import InvalidStateError
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from evalkit.errors import EvalkitError, InputError
+from evalkit.judge.backlog import Backlog, Job
+from evalkit.judge.cluster.node import Node, Shipment, source_digest
+from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.work import Material
+from evalkit.sandbox.policy import MB
+
+_QUEUED_PER_WORKER = 4  # enough to hide the round trip, and little to lose or to be left with
+_SHIPMENT_BYTES = 32 * MB
+_HELD_BYTES = 2048 * MB  # of material on a node, beyond which the least recently used goes
+_ENTRY_BYTES = 4096  # so that a great many small ones count too
+
+
+class Link:
+    def __init__(self, node: dict[str, Any], settings: JudgeSettings) -> None:
+        """`node` is one of `ray.nodes()`. `opening` will say whether it can be used."""
+        self.id: str = node["NodeID"]
+        self.name = f"{node['NodeManagerAddress']} ({node['NodeManagerHostname']})"
+        self.size: int = settings.workers or int(node["Resources"]["CPU"])
+        # It reserves no CPUs, so it starts beside a trainer that holds them all. Verdicts allow
+        # for a busy machine.
+        self.actor = (
+            ray.remote(Node)
+            .options(
+                num_cpus=0,
+                max_concurrency=4,
+                scheduling_strategy=NodeAffinitySchedulingStrategy(self.id, soft=False),
+            )
+            .remote()
+        )
+        own = replace(settings, executor="local", ray_address=None, workers=self.size)
+        self.opening = self.actor.open.remote(own, source_digest())
+        self._changed = threading.Condition()
+        self._in_flight: dict[int, Job] = {}
+        self._numbers = itertools.count()
+        self._held: dict[str, int] = {}  # sizes by digest, the least recently used first
+        self._held_bytes = 0
+        self._is_cut = False
+
+    def start(self, backlog: Backlog, on_loss: Callable[["Link", str], None]) -> None:
+        self._backlog = backlog
+
+        def run(step: Callable[[], None]) -> None:
+            try:
+                while not self._is_cut:
+                    step()
+            except Exception as error:
+                if not self._is_cut:
+                    on_loss(self, first_line(error))
+
+        self._latest = ""
+        for step in (self._supply, self._collect):
+            threading.Thread(target=run, args=[step], daemon=True).start()
+
+    def _supply(self) -> None:
+        window = self.size * _QUEUED_PER_WORKER
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._in_flight) < window or self._is_cut)
+        shipment = Shipment()
+        while len(self._in_flight) < window and _weight(shipment) < _SHIPMENT_BYTES:
+            job = self._backlog.take(self._latest, wait=not shipment.jobs)
+            if not job:
+                break
+            self._latest = job.material.digest
+            with self._changed:
+                if self._is_cut:
+                    self._backlog.release(job, again=job)
+                    return
+                self._in_flight[number := next(self._numbers)] = job
+            try:
+                self._pack(job.material, shipment)
+            except EvalkitError as error:
+                self._settle(number, error)
+            else:
+                shipment.jobs.append((number, job.work, job.material.digest, job.alone))
+        while self._held_bytes > _HELD_BYTES and len(self._held) > 1:
+            shipment.dropped.append(oldest := next(iter(self._held)))
+            self._held_bytes -= self._held.pop(oldest)
+        if shipment.jobs:
+            ray.get(self.actor.receive.remote(shipment))
+
+    def _pack(self, material: Material, shipment: Shipment) -> None:
+        if (size := self._held.pop(material.digest, None)) is None:
+            try:
+                data = shipment.materials[material.digest] = pickle.dumps(material.portable())
+            except OSError as error:
+                raise InputError(f"cannot read a task's files: {error}") from None
+            size = len(data) + _ENTRY_BYTES
+            self._held_bytes += size
+        self._held[material.digest] = size
+
+    def _collect(self) -> None:
+        for number, outcome in ray.get(self.actor.collect.remote()):
+            self._settle(number, outcome)
+
+    def _settle(self, number: int, outcome: Any) -> None:
+        with self._changed:
+            job = self._in_flight.pop(number, None)
+            self._changed.notify()
+        if job:
+            self._backlog.release(job)
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                if isinstance(outcome, EvalkitError):
+                    job.future.set_exception(outcome)
+                else:
+                    job.future.set_result(outcome)
+
+    def cut(self) -> list[Job]:
+        """End the actor, and with it the node's workers. Return the jobs that it had."""
+        with self._changed:
+            self._is_cut = True
+            jobs, self._in_flight = list(self._in_flight.values()), {}
+            self._changed.notify()
+        if ray.is_initialized():
+            ray.kill(self.actor)
+        return jobs
+
+
+def _weight(shipment: Shipment) -> int:
+    return sum(map(len, shipment.materials.values()))
+
+
+def first_line(error: BaseException) -> str:
+    """Of an import that failed on a node, Ray puts the cause last."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()] or [repr(error)]
+    return next((line for line in reversed(lines) if "ModuleNotFoundError" in line), lines[0])

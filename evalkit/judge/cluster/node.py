@@ -1,0 +1,81 @@
+"""The actor on each node: a local pool behind calls that carry work in batches."""
+
+import functools
+import pickle
+import queue
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalkit.errors import EvalkitError, InputError, JudgeError
+from evalkit.folders import PACKAGE
+from evalkit.judge.executor import open_executor
+from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.suite import digest_of
+from evalkit.judge.work import Material, Probe, Work
+
+_LONGEST_POLL = 2.0  # seconds
+
+Outcome = tuple[int, Any]  # a job's number, and its result or its EvalkitError
+
+
+@dataclass
+class Shipment:
+    materials: dict[str, bytes] = field(default_factory=dict)  # pickled, by digest
+    jobs: list[tuple[int, Work[Any, Any], str, bool]] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)  # materials to let go once these are begun
+
+
+@functools.cache
+def source_digest() -> str:
+    """Work is pickled by name, so both ends must have the very same code."""
+    return digest_of(*(path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))))
+
+
+class Node:
+    """Its calls return their errors, which Ray would wrap beyond recognition."""
+
+    def open(self, settings: JudgeSettings, source: str) -> str | InputError:
+        if source != source_digest():
+            return InputError("it has another version of evalkit")
+        self._materials: dict[str, Material] = {}
+        self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
+        try:
+            self._pool = open_executor(settings)
+        except InputError as error:
+            return error
+        return self._pool.sandbox
+
+    def require(self, probe: Probe) -> str | InputError:
+        try:
+            return self._pool.require(probe)
+        except InputError as error:
+            return error
+
+    def receive(self, shipment: Shipment) -> None:
+        for digest, data in shipment.materials.items():
+            self._materials[digest] = pickle.loads(data)
+        for number, work, digest, alone in shipment.jobs:
+            future = self._pool.submit(work, self._materials[digest], alone)
+            future.add_done_callback(functools.partial(self._finish, number))
+        for digest in shipment.dropped:
+            del self._materials[digest]
+
+    def _finish(self, number: int, done: Future[Any]) -> None:
+        if done.cancelled():
+            return
+        error = done.exception()
+        if error and not isinstance(error, EvalkitError):
+            error = JudgeError(repr(error))
+        self._outcomes.put((number, error or done.result()))
+
+    def collect(self) -> Sequence[Outcome]:
+        """All that has finished, once anything has."""
+        outcomes = []
+        with suppress(queue.Empty):
+            outcomes.append(self._outcomes.get(timeout=_LONGEST_POLL))
+            while True:
+                outcomes.append(self._outcomes.get_nowait())
+        return outcomes

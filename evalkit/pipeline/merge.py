@@ -1,0 +1,62 @@
+"""The shards of a `run` or a `grade`, joined into the files that one would have written."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalkit.errors import InputError
+from evalkit.pipeline.rows import Rows
+from evalkit.pipeline.session import summary_of
+from evalkit.pipeline.store import Store, locked
+from evalkit.results.journal import Journal
+from evalkit.results.manifest import Manifest, Obstacle
+from evalkit.results.paths import RunFiles
+from evalkit.results.shards import Part
+from evalkit.scenarios.registry import SCENARIOS
+
+
+def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
+    """`out` is a folder. The shards are left as they are."""
+    scenario = SCENARIOS[parts[0].settings["scenario"]]
+    shards = [Store(RunFiles(p.path.parent, p.path.name), scenario.traits, True) for p in parts]
+    rows, manifest = _joined(shards)
+    files = RunFiles(out or parts[0].path.parent, parts[0].whole.name)
+    with locked(files), Journal(files.journal) as journal:
+        store = Store(files, scenario.traits, accumulate=True)
+        saved = store.previous.generation if store.previous else journal.settings
+        if (store.generated or journal.replies) and saved != manifest.generation:
+            raise InputError(f"{files.generations} is from another run. Give --out DIR.")
+        journals = [Journal(shard.files.journal, dry=True) for shard in shards]
+        for key, reply in (item for each in journals for item in each.replies.items()):
+            if reply.request and journal.replies.get(key, reply) != reply:
+                raise InputError(
+                    f'{files.journal} has other replies to "{key.task}". Give --out DIR.'
+                )
+        for each in journals:
+            journal.absorb(each)
+        store.save(rows, manifest)
+        return summary_of(scenario, files, rows, manifest)
+
+
+def _joined(shards: Sequence[Store]) -> tuple[Rows, Manifest]:
+    rows = Rows()
+    left_out: dict[str, Obstacle] = {}
+    holders: dict[str, Path] = {}
+    manifests = []
+    for shard in shards:
+        if not (manifest := shard.previous):
+            raise InputError(f"{shard.files.manifest} is missing. Run that shard again.")
+        results = shard.files.eval_all if manifest.grading else shard.files.generations
+        if not results.exists():
+            raise InputError(f"{results} is missing. Run that shard again.")
+        gaps = {gap.facts.id: gap for gap in manifest.missing}
+        for name in {**shard.generated, **shard.graded, **gaps}:
+            if (holder := holders.setdefault(name, results)) != results:
+                raise InputError(f'the shards overlap: "{name}" is in {holder} and in {results}')
+        rows.generated |= shard.generated
+        rows.graded |= shard.graded
+        rows.gaps |= gaps
+        left_out |= manifest.left_out
+        manifests.append(manifest)
+    update = {"missing": list(rows.gaps.values()), "left_out": left_out}
+    return rows, manifests[0].model_copy(update=update)
