@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 from importlib.util import find_spec
 from urllib.parse import urlsplit
@@ -19,13 +20,13 @@ def connect(address: str | None) -> None:
         raise InputError("--executor ray needs the `ray` extra: pip install '.[ray]' in a clone")
     # Under `uv run`, Ray would copy the working folder, with its answers and keys, to every node.
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
-    import ray
-
-    if ray.is_initialized():
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         return
     address = address or os.environ.get("RAY_ADDRESS") or "auto"
     if address != "auto":
         _knock(address)
+    import ray
+
     on_term = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
