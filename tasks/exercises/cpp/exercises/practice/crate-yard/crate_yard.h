@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace crate_yard {
+
+class yard {};
+
+}  // namespace crate_yard

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <string>
+
+namespace crate_yard {
+
+}  // namespace crate_yard

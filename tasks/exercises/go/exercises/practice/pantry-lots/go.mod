@@ -1,0 +1,3 @@
+module pantry
+
+go 1.18

@@ -1,0 +1,3 @@
+module tramtimes
+
+go 1.18

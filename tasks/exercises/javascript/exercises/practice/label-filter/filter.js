@@ -1,0 +1,5 @@
+function compile(query) {
+  throw new Error('not implemented');
+}
+
+module.exports = { compile };

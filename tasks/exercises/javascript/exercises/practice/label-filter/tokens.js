@@ -1,0 +1,5 @@
+function tokenize(query) {
+  throw new Error('not implemented');
+}
+
+module.exports = { tokenize };

@@ -1,0 +1,2 @@
+def parse_plan(plan: str) -> list[list[list[str]]]:
+    raise NotImplementedError
