@@ -20,7 +20,7 @@ def compare(first: GradedRun, second: GradedRun, selection: Selection) -> dict[s
     a, b = on_shared_tasks(selected)
     of_b = {task.facts.id: task.rate for task in b.tasks}
     leads = {task.facts.id: task.rate - of_b[task.facts.id] for task in a.tasks}
-    problems = [task.facts.question_id for task in a.tasks]
+    problems = [task.facts.unit for task in a.tasks]
     difference = paired_difference(list(leads.values()), problems)
     widest_first = sorted(leads, key=lambda name: (-round(abs(leads[name]), 9), name))
     warnings = caveats([first, second])

@@ -55,7 +55,7 @@ def contamination(run: GradedRun, others: Sequence[GradedRun] = ()) -> dict[str,
         "finding": direction if change.p_value < ALPHA else UNCLEAR,
         "before": _side(before_rate, counts[0]),
         "after": _side(after_rate, counts[1]),
-        "unused_problems": len({task.facts.question_id for task in run.tasks}) - sum(counts),
+        "unused_problems": len({task.facts.unit for task in run.tasks}) - sum(counts),
         "controls_difference": before_rate.value - after_rate.value - change.value
         if controls
         else None,
@@ -82,7 +82,7 @@ def _why_no_control(other: GradedRun, run: GradedRun) -> str | None:
 def _strata(tasks: Sequence[GradedTask], cutoff: date) -> list[Sides]:
     problems: dict[str, Problem] = {}
     for task in tasks:
-        problems.setdefault(task.facts.question_id, []).append(task)
+        problems.setdefault(task.facts.unit, []).append(task)
     strata: dict[object, Sides] = {}
     for problem in problems.values():
         facts = problem[0].facts

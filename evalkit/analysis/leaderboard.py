@@ -53,7 +53,7 @@ def leaderboard(
 
 
 def _measures(run: GradedRun) -> dict[str, Any]:
-    problems = [task.facts.question_id for task in run.tasks]
+    problems = [task.facts.unit for task in run.tasks]
     measured = profile_of(run.scenario).measured(run)
     rates = {name: mean_rate(scores, problems) for name, scores in measured.items()}
     return {

@@ -25,7 +25,7 @@ GROUPINGS: dict[str, Callable[[Facts], str | None]] = {
 def pass_rates(tasks: Sequence[GradedTask]) -> dict[str, Any]:
     """Each pass@k that every task has the samples for, with its interval."""
     fewest = min((len(task.passed) for task in tasks), default=0)
-    problems = [task.facts.question_id for task in tasks]
+    problems = [task.facts.unit for task in tasks]
     rates = {
         f"pass@{k}": mean_rate(
             [pass_at_k(len(task.passed), sum(task.passed), k) for task in tasks], problems

@@ -14,6 +14,7 @@ def add_model_flags(parser: Parser) -> None:
     add("--model", metavar="NAME", help="any name; `evalkit models` lists the known ones")
     add("--backend", choices=BACKENDS, help="(from the model list, or inferred)")
     add("--base_url", metavar="URL", help="an OpenAI- or Anthropic-compatible server")
+    add("--api_key_env", metavar="NAME", help="the variable with the key (the provider's usual)")
     add("--prompt_style", choices=("chat", "base"), help="(from the model list, or chat)")
     add("--prompts", type=values.path, metavar="DIR", help="templates to use over the bundled ones")
     add("--model_list", type=values.path, metavar="FILE", help="extends the list of known models")

@@ -15,12 +15,17 @@ def add_selection_flags(parser: Parser) -> None:
     add("--release_version", metavar="TAG", help="release_vN, vN or vA_vB (release_latest)")
     add("--start_date", type=values.day, metavar="DAY", help="the first day, as YYYY-MM-DD")
     add("--end_date", type=values.day, metavar="DAY", help="the last day, all of it")
-    add("--platform", type=values.names, metavar="A,B", help="leetcode, atcoder, codeforces")
+    add("--platform", type=values.names, metavar="A,B", help="such as leetcode; or a language")
     add("--difficulty", type=values.names, metavar="A,B", help="easy, medium, hard")
     add("--question_ids", type=values.ids, metavar="A,B", help="or @FILE, with one id a line")
+    add("--task_list", dest="question_ids", type=_listed, metavar="FILE", help="the same as @FILE")
     add("--limit", type=values.count, metavar="N", help="the first N, in the order of their ids")
     add("--debug", action="store_true", help=f"the same as --limit {_DEBUG_TASKS}")
     add("--skip_flagged", action="store_true", help="leave out interactive and faulty problems")
+
+
+def _listed(path: str) -> tuple[str, ...]:
+    return values.ids(f"@{path}")
 
 
 def add_shard_flag(parser: Parser) -> None:

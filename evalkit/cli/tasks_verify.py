@@ -1,6 +1,7 @@
 """evalkit tasks verify"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ EXAMPLE = "evalkit tasks verify --dataset starter"
 
 def add_flags(parser: Parser) -> None:
     add_scenario_flags(parser)
-    add = parser.add_argument_group("files").add_argument
+    add = parser.add_argument_group("verify").add_argument
+    add("--seed", type=int, metavar="N", help="of a scenario that generates its tasks")
     add("--output_dir", type=values.path, metavar="DIR", help="for a shard's result (output)")
 
 
@@ -26,7 +28,10 @@ def main(flags: Flags) -> int:
     load_env_file()
     scenario, settings = scenario_of(flags)
     shard, folder = flags.get("shard", Shard()), flags.get("output_dir", Path("output"))
-    return _show(verify(scenario(settings), selection_of(flags), shard, folder), flags)
+    return _show(
+        verify(scenario(replace(settings, verifying=True)), selection_of(flags), shard, folder),
+        flags,
+    )
 
 
 def merge(parts: Sequence[Part], flags: Flags) -> int:
@@ -43,10 +48,15 @@ def _show(result: dict[str, Any], flags: Flags) -> int:
             f"{result['tasks']} tasks: {result['ok']} ok, {len(broken)} broken, "
             f"{len(unavailable)} unavailable"
         )
-        for state, names in (("broken", broken), ("unavailable", unavailable)):
+        reasons = result["flagged"] | result["reasons"]
+        for state, names in (
+            ("broken", broken),
+            ("unavailable", unavailable),
+            ("flagged", result["flagged"]),
+        ):
             by_reason: dict[str, list[str]] = {}
             for name in names:
-                by_reason.setdefault(result["reasons"][name], []).append(name)
+                by_reason.setdefault(reasons[name], []).append(name)
             for reason, group in by_reason.items():
                 terminal.show(f"{state}: {terminal.some_of(group)}: {reason}")
     return 1 if result["broken"] else 0

@@ -18,6 +18,7 @@ class Verdict(StrEnum):
     RUNTIME_ERROR = "runtime_error"
     COMPILE_ERROR = "compile_error"
     NO_CODE = "no_code"
+    SUSPECT = "suspect"  # right by a harness's word, which its timing or a fresh input belies
 
 
 @dataclass(frozen=True, kw_only=True)

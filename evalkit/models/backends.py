@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import InputError, suggestion
@@ -34,6 +35,9 @@ def resolve(settings: ModelSettings) -> Target:
     endpoint = checkpoint = None
     if BACKENDS[backend].remote:
         endpoint = find_endpoint(catalog, entry, backend, choice.base_url)
+        if choice.api_key_env:
+            provider = endpoint.provider.model_copy(update={"key_variables": (choice.api_key_env,)})
+            endpoint = replace(endpoint, provider=provider)
     elif choice.base_url:
         raise InputError(f"The {backend} back end runs here, not at --base_url. Drop one of them.")
     else:
@@ -61,7 +65,9 @@ def resolve(settings: ModelSettings) -> Target:
 
 def resolve_beside(settings: ModelSettings, model: str) -> Target:
     """Another model, such as a judge or a solver, under the same flags and at the same server."""
-    choice = settings.choice.model_copy(update={"model": model, "local_model_path": None})
+    own = settings.choice
+    key = own.api_key_env if own.base_url else None  # one provider's must not go to another
+    choice = own.model_copy(update={"model": model, "local_model_path": None, "api_key_env": key})
     return resolve(settings.model_copy(update={"choice": choice}))
 
 
@@ -70,6 +76,9 @@ def check_ready(target: Target) -> None:
     if reason := BACKENDS[target.backend].not_installed():
         raise InputError(f"The {target.backend} back end cannot run, as {reason}.")
     if target.endpoint:
+        variable = target.settings.choice.api_key_env
+        if variable and not first_set((variable,)):  # not quoted, in case it is the key itself
+            raise InputError("--api_key_env must name a variable that is set, here or in .env")
         target.endpoint.key()
         if target.settings.transport.max_cost and target.cost(1, 1) is None:
             raise InputError(

@@ -20,6 +20,7 @@ class ModelChoice(_Flags):
     model: str = Field(min_length=1)
     backend: str | None = None
     base_url: str | None = None
+    api_key_env: str | None = None
     prompt_style: Style | None = None
     local_model_path: Path | None = None
     model_list: Path | None = None

@@ -57,13 +57,19 @@ class RunPlan:
         return self.continue_existing or self.continue_existing_with_eval or self.use_cache
 
 
+def check_model(plan: RunPlan) -> None:
+    """A run that may only be graded again needs no key yet."""
+    has_replies = plan.adopts or plan.files.journal.exists() or plan.files.generations.exists()
+    if not has_replies and plan.scenario.needs_model(plan.settings):
+        check_ready(plan.target)
+
+
 def run(plan: RunPlan) -> dict[str, Any]:
     """Whatever can be refused is refused before a model is loaded or paid."""
     files, entry = plan.files, plan.target.entry
-    if not (plan.adopts or files.journal.exists() or files.generations.exists()):
-        check_ready(plan.target)  # a run that is only graded again needs no key
+    check_model(plan)
     scenario, share = _open(plan)
-    samples = _samples(scenario, share.tasks, plan.n)
+    samples = samples_of(scenario, share.tasks, plan.n)
     settings = _settings(plan, scenario)
     with ExitStack() as stack:
         stack.enter_context(locked(files))
@@ -110,7 +116,7 @@ def run(plan: RunPlan) -> dict[str, Any]:
 def dry_run(plan: RunPlan) -> dict[str, Any]:
     """What the run would ask first, and at most how much. Nothing is sent or written."""
     scenario, share = _open(plan)
-    samples = _samples(scenario, share.tasks, plan.n)
+    samples = samples_of(scenario, share.tasks, plan.n)
     journal = Journal(plan.files.journal, dry=True)
     _resume(plan, scenario, samples, journal)
     requests = plan_wave(samples, scenario.ask, journal).requests
@@ -149,7 +155,7 @@ def _open(plan: RunPlan) -> tuple[Scenario, Share]:
     return scenario, share
 
 
-def _samples(scenario: Scenario, tasks: Sequence[Task[Any]], n: int) -> list[Sample]:
+def samples_of(scenario: Scenario, tasks: Sequence[Task[Any]], n: int) -> list[Sample]:
     forms = [form for task in tasks for form in (task, *scenario.variants(task))]
     return [Sample(form, index) for form in forms for index in range(scenario.samples(form, n))]
 

@@ -92,6 +92,8 @@ class Loop:
 
     def run(self, samples: Sequence[Sample], ask: Ask, generate: Generate | None = None) -> None:
         """Take each sample to its end, or to a fault. All that arrives is journaled at once."""
+        if self._grader:
+            self._grader.use_journal(self._journal)
         try:
             while samples := (wave := plan_wave(samples, ask, self._journal)).samples:
                 self._run_wave(wave, generate)
@@ -152,14 +154,15 @@ class Loop:
     def _grade(self, sample: Sample, key: Key, answer: str) -> None:
         if not self._grader:
             return
-        of = self._grader.key(sample.task, answer)
+        task = self._scenario.posed(sample.task, sample.turns)
+        of = self._grader.key(task, answer)
         if self._reuse_verdicts and (grade := self._journal.verdicts.get((key, of))):
             sample.turns[-1] = replace(sample.turns[-1], grade=grade)
             self._graded.update()
             return
         with self._changed:
             self._in_grading += 1
-        future = self._grader.grade(sample.task, answer)
+        future = self._grader.grade(task, answer)
         future.add_done_callback(lambda done: self._record(sample, key, of, done))
 
     def _record(self, sample: Sample, key: Key, of: str, done: Future[Grade]) -> None:

@@ -37,7 +37,10 @@ def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
     whole = {
         **{key: sum(result[key] for result in results) for key in ("tasks", "ok")},
         **{key: sorted(n for r in results for n in r[key]) for key in ("broken", "unavailable")},
-        "reasons": {name: why for result in results for name, why in result["reasons"].items()},
+        **{
+            key: {name: why for result in results for name, why in result[key].items()}
+            for key in ("reasons", "flagged")
+        },
     }
     path = out or parts[0].whole
     try:
@@ -71,10 +74,12 @@ def _verify(scenario: Scenario, tasks: Sequence[Task[Any]]) -> dict[str, Any]:
                 except JudgeError as error:
                     unavailable.setdefault(task_id, str(error))
                 progress.update()
+        flagged = grader.remarks()
     return {
         "tasks": len(tasks),
         "ok": len(tasks) - len(broken.keys() | unavailable.keys()),
         "broken": sorted(broken),
         "unavailable": sorted(unavailable.keys() - broken.keys()),
         "reasons": unavailable | broken,
+        "flagged": flagged,
     }

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer, StringConstraints
 
-DIFFICULTIES = ("easy", "medium", "hard")
+DIFFICULTIES = ("trivial", "easy", "medium", "hard", "very_hard", "adversarial")
 
 
 def as_id(value: Any) -> Any:

@@ -21,6 +21,12 @@ class Facts:
     difficulty: str | None = None
     day: date | None = None
     flag: str | None = None  # why no judge can grade it: "interactive" or "faulty"
+    family: str | None = None  # of near copies, such as one task at several sizes
+
+    @property
+    def unit(self) -> str:
+        """Tasks that share it are not independent, and an interval counts them as one."""
+        return self.family or self.question_id
 
 
 class HasFacts(Protocol):

@@ -28,6 +28,7 @@ class _Row(BaseModel):
     task_id: Text = ""
     test_id: int | None = None
     id: Text = ""
+    family: Text = ""
     question_title: Text = ""
     platform: Platform | None = None
     difficulty: Platform | None = None
@@ -147,6 +148,7 @@ _FACTS = (
     "task_id",
     "test_id",
     "id",
+    "family",
     "question_title",
     "platform",
     "difficulty",

@@ -37,5 +37,6 @@ def facts_of(row: Mapping[str, Any], id_fields: Sequence[str]) -> Facts:
         platform=row.get("platform"),
         difficulty=row.get("difficulty"),
         day=datetime.fromisoformat(moment).date() if moment else None,
+        family=row.get("family") or None,
         flag=find_erratum(question_id, title).flag,
     )

@@ -13,6 +13,7 @@ _CODES = {
     Verdict.RUNTIME_ERROR: (-4, "Runtime Error"),
     Verdict.COMPILE_ERROR: (-4, "Compile Error"),
     Verdict.NO_CODE: (-4, "No Code"),
+    Verdict.SUSPECT: (-4, "Suspect"),
 }
 _BY_MESSAGE = {message: verdict for verdict, (_, message) in _CODES.items()}
 _BY_CODE = {-1: Verdict.COMPILE_ERROR, -2: Verdict.WRONG_ANSWER, -3: Verdict.TIME_LIMIT}

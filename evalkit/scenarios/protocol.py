@@ -16,7 +16,7 @@ from evalkit.models.settings import ModelSettings
 from evalkit.problems.selection import Facts
 from evalkit.problems.source import DataChoice
 from evalkit.results.graded import GradedRun
-from evalkit.results.journal import SavedReply
+from evalkit.results.journal import Journal, SavedReply
 from evalkit.results.manifest import DataInfo, Obstacle
 
 Item = TypeVar("Item")
@@ -76,6 +76,7 @@ class ScenarioSettings:
     prompts: Path | None = None
     model: ModelSettings | None = None  # in a run; other models can be reached the same way
     folder: Path = Path()  # of the results
+    verifying: bool = False  # only known answers will be graded
 
     def options_as(self, kind: type[Chosen]) -> Chosen:
         return self.options if isinstance(self.options, kind) else kind()
@@ -99,6 +100,13 @@ class Grader(ABC):
 
     def obstacles(self, tasks: Sequence[Task[Any]]) -> dict[str, Obstacle]:
         """By id, the tasks that no answer could pass here. They are left out, and reported."""
+        return {}
+
+    def use_journal(self, journal: Journal) -> None:
+        """For a grader that asks a model: where its replies are kept."""
+
+    def remarks(self) -> dict[str, str]:
+        """By id, what grading showed to be doubtful about tasks that are not broken."""
         return {}
 
     def close(self) -> None:
@@ -139,6 +147,16 @@ class Scenario(ABC):
         """The end of the files' names, such as "_cot", for runs that belong side by side."""
         return ""
 
+    @classmethod
+    def needs_model(cls, settings: ScenarioSettings) -> bool:
+        """False if every reply will come from elsewhere, so that no key is asked for."""
+        return True
+
+    @classmethod
+    def pinned(cls, settings: ScenarioSettings, folders: Sequence[Path]) -> ScenarioSettings:
+        """With what depends on the clock fixed, as an unfinished run in these folders had it."""
+        return settings
+
     def samples(self, task: Task[Any], n: int) -> int:
         """How many samples the task gets under `--n`; with 0 it is left out."""
         return n
@@ -148,6 +166,10 @@ class Scenario(ABC):
         too, stay out of pass@k, and have their rows under `variants` in the task's.
         """
         return ()
+
+    def posed(self, task: Task[Any], turns: Sequence[Turn]) -> Task[Any]:
+        """The task as the grader is to see it for the last turn, where a dialogue puts several."""
+        return task
 
     def scored(self, task: Task[Any], turns: Sequence[Turn]) -> Turn:
         """The turn of a finished sample that `graded_list`, and so pass@k, is about."""

@@ -50,7 +50,7 @@ def scenario_figures(runs: Sequence[GradedRun], as_read: Sequence[GradedRun]) ->
 def _task(facts: Facts, title: object) -> dict[str, Any]:
     return {
         "id": facts.id,
-        "problem": facts.question_id,
+        "problem": facts.unit,
         "title": str(title or ""),
         "platform": facts.platform or "unknown",
         "difficulty": facts.difficulty or "unknown",

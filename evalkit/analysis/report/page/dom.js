@@ -15,6 +15,7 @@ const VERDICT_COLOURS = {
   runtime_error: "#8466cf",
   compile_error: "#4f87c7",
   no_code: "#a9b1bf",
+  suspect: "#1f2937",
 };
 
 const byId = (id) => document.getElementById(id);
