@@ -77,9 +77,8 @@ def stalled(lab):
         "hang" if "<p3>" in call.prompt and not release.is_set() else None
     )
     with start(lab.command("--evaluate", "--multiprocess", 1)) as process:
-        wait_until(
-            lambda: len(saved(lab.file("_journal"))) == 6 and len(lab.provider.calls) > 3, process
-        )
+        wait_until(lambda: len(saved(lab.file("_journal"))) == 6, process)
+        wait_until(lambda: any(call.fault for call in lab.provider.calls), process)
         release.set()
         yield process
         process.kill()
