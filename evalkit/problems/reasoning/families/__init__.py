@@ -1,0 +1,27 @@
+"""The families of generated tasks. Their order is part of what a seed means."""
+
+from evalkit.problems.reasoning.families.errands import (
+    ErrorRecovery,
+    MultiTool,
+    NoToolNeeded,
+    SingleTool,
+    ToolSelection,
+)
+from evalkit.problems.reasoning.families.orders import Constraint, Relational
+from evalkit.problems.reasoning.puzzle import Puzzle
+from evalkit.problems.reasoning.record import ReasoningTask
+
+_ALL: tuple[type[Puzzle], ...] = (
+    *(Constraint, Relational),
+    *(SingleTool, MultiTool, ToolSelection, NoToolNeeded, ErrorRecovery),
+)
+FAMILIES = {each.family: each for each in _ALL}
+SOURCES = {
+    source: tuple(each.family for each in _ALL if each.source == source)
+    for source in dict.fromkeys(each.source for each in _ALL)
+}
+
+
+def puzzle_of(task: ReasoningTask) -> Puzzle:
+    assert task.specification
+    return FAMILIES[task.family].model_validate(task.specification.puzzle)
