@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 @dataclass(frozen=True)
 class Solution:
     value: bool | int | Fraction | str
-    explanation: str
+    explanation: str = ""
 
 
 class Puzzle(Part):
@@ -45,6 +45,10 @@ class Puzzle(Part):
     def altered(self, draws: Draws) -> Self:
         """With one premise changed. It may have the same answer, or none."""
 
+    def explain(self, solution: Solution, wording: Wording) -> str:
+        """For an explanation that uses the wording's names."""
+        return solution.explanation
+
     def candidates(self) -> Sequence[str]:
         """If the answer is a name: those that are equally likely, before any reasoning."""
         return ()
@@ -61,7 +65,9 @@ def replaced(items: Sequence[Item], place: int, item: Item) -> tuple[Item, ...]:
     return (*items[:place], item, *items[place + 1 :])
 
 
-def task_of(puzzle: Puzzle, difficulty: Difficulty, wording: int) -> ReasoningTask | None:
+def task_of(
+    puzzle: Puzzle, difficulty: Difficulty, wording: int, take: int = 0
+) -> ReasoningTask | None:
     """None if the puzzle has no single answer."""
     if not (solution := puzzle.solve()):
         return None
@@ -79,10 +85,10 @@ def task_of(puzzle: Puzzle, difficulty: Difficulty, wording: int) -> ReasoningTa
     fields = {
         "source": puzzle.source,
         "source_metadata": {"task_type": puzzle.family},
-        "prompt": puzzle.render(Wording(wording)),
+        "prompt": puzzle.render(Wording(wording, take)),
         "format": form,
         "reference_answer": reference,
-        "reference_explanation": solution.explanation,
+        "reference_explanation": puzzle.explain(solution, Wording(wording, take)),
         "required_skills": puzzle.skills,
         "difficulty": difficulty,
         "answer": answer,

@@ -13,7 +13,6 @@ from evalkit.problems.reasoning.draws import Draws
 from evalkit.problems.reasoning.families import puzzle_of
 from evalkit.problems.reasoning.puzzle import replaced, task_of, with_choices
 from evalkit.problems.reasoning.record import LETTERS, Answer, ReasoningTask
-from evalkit.problems.reasoning.wording import Wording
 
 _MOST_TRIES = 100
 # "None of the above" and "both A and B" would mean something else in another place.
@@ -63,9 +62,12 @@ def _paraphrases(task: ReasoningTask) -> Iterator[ReasoningTask]:
         return
     puzzle, seen = puzzle_of(task), {task.prompt}
     for take in range(1, _MOST_TRIES):
-        if (prompt := puzzle.render(Wording(task.specification.wording, take))) not in seen:
-            seen.add(prompt)
-            yield task.completed(prompt=prompt)
+        form = task_of(puzzle, task.difficulty, task.specification.wording, take)
+        if form and form.prompt not in seen:
+            seen.add(form.prompt)
+            yield task.completed(
+                prompt=form.prompt, reference_explanation=form.reference_explanation
+            )
 
 
 def _counterfactuals(task: ReasoningTask) -> Iterator[ReasoningTask]:

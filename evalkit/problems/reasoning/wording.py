@@ -35,5 +35,10 @@ class Wording:
         """For what cannot be the answer, which a paraphrase must keep."""
         return self._own.sample(stock, count)
 
+    def invented(self, count: int) -> list[str]:
+        """No two begin or end alike, since telling near spellings apart is not what is tested."""
+        parts = zip(self.names(_HEADS, count), self.names(_TAILS, count), strict=True)
+        return [head + self._own.pick(_JOINS) + tail for head, tail in parts]
+
     def shuffled(self, sentences: Iterable[str]) -> list[str]:
         return self._own.shuffled(sentences)

@@ -1,5 +1,8 @@
 """The families of generated tasks. Their order is part of what a seed means."""
 
+from evalkit.problems.reasoning.families.algebra import Algebra
+from evalkit.problems.reasoning.families.arithmetic import Arithmetic
+from evalkit.problems.reasoning.families.entailment import Propositional, Syllogism
 from evalkit.problems.reasoning.families.errands import (
     ErrorRecovery,
     MultiTool,
@@ -7,12 +10,17 @@ from evalkit.problems.reasoning.families.errands import (
     SingleTool,
     ToolSelection,
 )
+from evalkit.problems.reasoning.families.number_theory import NumberTheory
 from evalkit.problems.reasoning.families.orders import Constraint, Relational
+from evalkit.problems.reasoning.families.probability import Probability
+from evalkit.problems.reasoning.families.programs import CodeInput, CodeOutput
 from evalkit.problems.reasoning.puzzle import Puzzle
 from evalkit.problems.reasoning.record import ReasoningTask
 
 _ALL: tuple[type[Puzzle], ...] = (
-    *(Constraint, Relational),
+    *(Syllogism, Constraint, Propositional, Relational),
+    *(Arithmetic, Algebra, Probability, NumberTheory),
+    *(CodeOutput, CodeInput),
     *(SingleTool, MultiTool, ToolSelection, NoToolNeeded, ErrorRecovery),
 )
 FAMILIES = {each.family: each for each in _ALL}
