@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalkit.errors import InputError, suggestion
+from evalkit.models.aliases import read_aliases
 from evalkit.models.protocol import Style
 
 BUNDLED = Path(__file__).with_name("models.toml")
@@ -41,6 +42,9 @@ class ModelEntry(_Table):
     short_name: str = Field(pattern=r"^[\w+@=-][\w.+@=-]*$", max_length=120)
     backend: str | None = None
     provider: str | None = None
+    model: str | None = None  # what the server is asked for, where the name is an alias
+    key_variable: str | None = None  # these two come before the provider's
+    base_url_variable: str | None = None
     style: Style = "chat"
     reasoning_effort: str | None = None
     ignores: tuple[Literal["temperature", "top_p", "stop", "seed"], ...] = ()
@@ -60,8 +64,11 @@ class Catalog:
         self.providers: dict[str, Provider] = {}
         self.entries: dict[str, ModelEntry] = {}
         self._add(BUNDLED)
-        if path := extra or _user_file():
+        aliases = extra if extra and extra.suffix.lower() == ".json" else None
+        if path := extra if extra and not aliases else _user_file():
             self._add(path)
+        if aliases:
+            self._add_aliases(aliases)
 
     def find(self, name: str) -> ModelEntry:
         """The listed entry with this name or short name, or else one made for it."""
@@ -90,6 +97,8 @@ class Catalog:
 
     def bare_name(self, name: str) -> str:
         """The name as a server or the Hub knows it: no provider before it, no effort after."""
+        if (listed := self.entries.get(_split_effort(name)[0])) and listed.model:
+            return listed.model
         return _split_effort(self._split_prefix(name)[1])[0]
 
     def _split_prefix(self, name: str) -> tuple[str | None, str]:
@@ -110,6 +119,22 @@ class Catalog:
             self.providers[name] = _checked(Provider, before | fields | {"name": name}, place)
         for name, fields in file.models.items():
             self.entries[name] = self._entry(name, fields, f'{path}, models."{name}"')
+
+    def _add_aliases(self, path: Path) -> None:
+        """An alias keeps what is known of the model behind it, such as its cut-off."""
+        known = dict(self.entries)
+        for name, alias in read_aliases(path).items():
+            entry = known.get(alias.model) or ModelEntry(name=name, short_name="model")
+            changes = {
+                "name": name,
+                "short_name": _folder_name(name.replace("/", "__")),
+                "model": alias.model,
+                "provider": "openai",
+                "backend": "openai",
+                "key_variable": alias.api_key,
+                "base_url_variable": alias.api_base,
+            }
+            self.entries[name] = entry.model_copy(update=changes)
 
     def _entry(self, name: str, fields: dict[str, Any], place: str) -> ModelEntry:
         prefix, bare = self._split_prefix(name)

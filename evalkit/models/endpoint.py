@@ -15,6 +15,7 @@ class Endpoint:
     url: SplitResult = field(repr=False)
     provider: Provider  # whose key is sent
     official: bool  # the provider's own server, not a proxy or a compatible one
+    unset: str | None = None  # the variable that was to name the server for this key
 
     def __str__(self) -> str:
         return f"{self.url.scheme}://{self.url.netloc.rpartition('@')[2]}{self.url.path}"
@@ -35,6 +36,11 @@ class Endpoint:
 
     def key(self) -> str:
         variable = self.key_variable
+        if self.unset:
+            raise InputError(
+                f"{self.unset} is not set, and the key in {variable} may not be meant for {self}. "
+                "Set it in the environment or in .env."
+            )
         key = os.environ.get(variable, "").strip() if variable else ""
         if variable and not key and self.official:
             raise InputError(f"{self} needs a key. Set {variable} in the environment or in .env.")
@@ -62,18 +68,29 @@ def find_endpoint(
             )
         provider = catalog.providers[backend]
 
+    variables = (entry.base_url_variable,) if entry.base_url_variable else ()
+    # A key of the entry's own goes nowhere but where the entry says.
+    has_own_key = entry.key_variable not in (None, *provider.key_variables)
+    variable = first_set(variables + (() if has_own_key else provider.base_url_variables))
     if base_url:
         url = _parse(base_url, "--base_url")
-    elif variable := first_set(provider.base_url_variables):
+    elif variable:
         url = _parse(os.environ[variable], variable)
     else:
         url = _parse(provider.base_url, f"base_url of the provider {provider.name}")
 
     # The host decides whose key is sent, whatever the model is called.
-    for owner in (provider, *catalog.providers.values()):
-        if _server(url) == _server(_parse(owner.base_url, f"base_url of {owner.name}")):
-            return Endpoint(url, owner, official=True)
-    return Endpoint(url, provider, official=False)
+    owners = (
+        owner
+        for owner in (provider, *catalog.providers.values())
+        if _server(url) == _server(_parse(owner.base_url, f"base_url of {owner.name}"))
+    )
+    sender = (owner := next(owners, None)) or provider
+    if not entry.key_variable:
+        return Endpoint(url, sender, official=bool(owner))
+    is_astray = not (base_url or variable or entry.key_variable.startswith(provider.key_variables))
+    sender = sender.model_copy(update={"key_variables": (entry.key_variable,)})
+    return Endpoint(url, sender, bool(owner), entry.base_url_variable if is_astray else None)
 
 
 def first_set(variables: tuple[str, ...]) -> str | None:
