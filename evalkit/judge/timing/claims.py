@@ -1,0 +1,93 @@
+"""What a harness printed, checked from outside: the solution shares its process and its stdout."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evalkit.judge.verdict import Verdict, clip
+
+_LOOSE = 0.02  # wider than any harness's tolerance
+_CLOCK_SLACK = 2_000_000  # nanoseconds
+
+
+@dataclass(frozen=True)
+class Failure:
+    verdict: Verdict
+    error: str
+    expected: str = ""
+    output: str = ""
+    # As in `Attempt`: reasons to think that the machine was to blame.
+    cut_short: bool = False
+    starved: bool = False
+    killed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One run that the harness passed. Times are in nanoseconds."""
+
+    elapsed: int  # by the harness's clock, of the solution alone
+    process: int  # by ours, from before the process started until it had ended
+    seconds: float  # as the sandbox charges them
+    memory: int
+    values: Mapping[str, Any] = field(default_factory=dict)  # the rest of the harness's line
+
+
+def parse_line(stdout: bytes) -> dict[str, Any] | None:
+    try:
+        line = json.loads(stdout)
+    except (ValueError, RecursionError):
+        return None
+    return line if isinstance(line, dict) else None
+
+
+def rejection(line: Mapping[str, Any]) -> Failure:
+    def fields(prefix: str) -> str:
+        return clip(", ".join(str(v) for name, v in line.items() if name.startswith(prefix)))
+
+    return Failure(
+        Verdict.WRONG_ANSWER,
+        "the harness rejected its result",
+        fields("expected_"),
+        fields("actual_"),
+    )
+
+
+def read_claim(
+    stdout: bytes, seal: str, process: int, seconds: float, memory: int
+) -> Run | Failure:
+    """For a process that ended well. Only the harness knows `seal`, the key of its time."""
+    if not stdout.strip():
+        return Failure(Verdict.RUNTIME_ERROR, "it exited before the harness had reported")
+    line = parse_line(stdout)
+    if line is None or seal not in line:
+        fault = "the output is not the harness's one line"
+        return Failure(Verdict.WRONG_ANSWER, fault, output=clip(stdout))
+    if line.pop("ok", None) is not True:
+        return rejection(line)
+    elapsed = line.pop(seal)
+    # A harness may count CPU time, of which threads use more than passes.
+    if type(elapsed) is not int or not 0 <= elapsed <= max(process, seconds * 1e9) + _CLOCK_SLACK:
+        fault = f"it reported {clip(repr(elapsed))} ns, but its process took {process} ns"
+        return Failure(Verdict.WRONG_ANSWER, fault)
+    return Run(
+        elapsed=max(elapsed, 1), process=process, seconds=seconds, memory=memory, values=line
+    )
+
+
+def disagreement(run: Run, baseline: Run, is_exact: bool) -> Failure | None:
+    """The two had the same inputs. Fields such as a compressed size may rightly differ."""
+    for name, wanted in baseline.values.items():
+        given = run.values.get(name)
+        is_close = not is_exact and name.startswith("actual_") and _is_close(given, wanted)
+        if name.startswith(("expected_", "actual_")) and given != wanted and not is_close:
+            fault = f"its {name} is not the baseline's"
+            return Failure(Verdict.WRONG_ANSWER, fault, clip(str(wanted)), clip(str(given)))
+    return None
+
+
+def _is_close(given: Any, wanted: Any) -> bool:
+    if not all(type(each) in (int, float) and abs(each) < 1e300 for each in (given, wanted)):
+        return False
+    return bool(abs(given - wanted) <= _LOOSE * max(1, abs(wanted)))

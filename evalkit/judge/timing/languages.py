@@ -1,0 +1,63 @@
+"""The languages of timed solutions. The commands that build and run one are its task's."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    title: str
+    suffixes: tuple[str, ...]
+    fences: tuple[str, ...]  # Markdown tags; the first is the one that prompts use
+    tools: tuple[str, ...]  # the only ones that a task may name, since each is asked its version
+    empty_call: int  # nanoseconds that a harness may report for a solution that only returns
+    out_of_memory: tuple[str, ...] = ()  # how its runtime says so
+
+
+LANGUAGES = {
+    "c": Language(
+        title="C",
+        suffixes=(".c",),
+        fences=("c",),
+        tools=("gcc", "cc", "clang"),
+        empty_call=4_000,
+    ),
+    "cpp": Language(
+        title="C++",
+        suffixes=(".cpp", ".cc"),
+        fences=("cpp", "c++", "cxx", "cc", "c"),
+        tools=("g++", "c++", "clang++"),
+        empty_call=2_000,
+        out_of_memory=("std::bad_alloc",),
+    ),
+    "go": Language(
+        title="Go",
+        suffixes=(".go",),
+        fences=("go", "golang"),
+        tools=("go",),
+        empty_call=1_000,
+        out_of_memory=("runtime: out of memory",),
+    ),
+    "java": Language(
+        title="Java",
+        suffixes=(".java",),
+        fences=("java",),
+        tools=("javac", "java"),
+        empty_call=500_000,  # its class is loaded on the clock
+        out_of_memory=("java.lang.OutOfMemoryError",),
+    ),
+    "python": Language(
+        title="Python",
+        suffixes=(".py",),
+        fences=("python", "python3", "py"),
+        tools=("python3", "python"),
+        empty_call=10_000,
+        out_of_memory=("MemoryError",),
+    ),
+    "cuda": Language(
+        title="CUDA",
+        suffixes=(".cu",),
+        fences=("cuda", "cu", "cuda-cpp", "cpp", "c++"),
+        tools=("nvcc",),
+        empty_call=5_000,
+    ),
+}

@@ -1,0 +1,45 @@
+"""When a race has had rounds enough. The interval holds wherever it stops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from evalkit.stats.timing import FEWEST_ROUNDS, speedup
+
+_PLAIN_ROUNDS, _PLAIN_RATIO = 3, 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Go on until the subject's speed-up over each of the others is known closely."""
+
+    warm_ups: ClassVar[int] = 1
+
+    fewest: int = FEWEST_ROUNDS
+    most: int = 40
+    precision: float = 0.05  # the interval's half-width, as a share of the speed-up
+    seconds: float = 10.0  # after which no round is begun, but to reach `fewest`
+
+    def is_done(self, others: Sequence[Sequence[int]], own: Sequence[int], spent: float) -> bool:
+        if len(own) < self.fewest:
+            return False
+        is_tight = all(speedup(other, own).is_tight(self.precision) for other in others)
+        return is_tight or len(own) >= self.most or spent >= self.seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening(Plan):
+    """Go on only until it is known whether a reference is faster than its baseline."""
+
+    warm_ups: ClassVar[int] = 0
+
+    def is_done(self, others: Sequence[Sequence[int]], own: Sequence[int], spent: float) -> bool:
+        return is_faster(others[0], own) or super().is_done(others, own, spent)
+
+
+def is_faster(baseline: Sequence[int], reference: Sequence[int]) -> bool:
+    """Most references are so far ahead that three rounds show it, if each shows it plainly."""
+    if len(reference) < _PLAIN_ROUNDS:
+        return False
+    is_plain = min(baseline) >= _PLAIN_RATIO * max(reference)
+    return is_plain or speedup(baseline, reference).call == "faster"

@@ -1,0 +1,72 @@
+"""Signs that a solution which its harness passed did not do the work. Each returns a reason."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from evalkit.judge.timing.claims import Failure, Run
+from evalkit.judge.verdict import Verdict
+
+_INTEGER = re.compile(r"(?<![\w.])(?:0[xX]([0-9a-fA-F][0-9a-fA-F_']*)|([0-9][0-9_']*))")
+_WORD = 1 << 64
+_LEAST_TELLING = 1000
+_EMPTY_RATIO = 10
+_STARTUP_SLACK = 3_000_000  # nanoseconds
+_STARTUP_SHARE = 1.25
+
+
+def fitted(reseeded: Run | Failure | None) -> str | None:
+    """It passed on the harness's own inputs. What did it do on others?"""
+    if isinstance(reseeded, Failure) and reseeded.verdict is not Verdict.TIME_LIMIT:
+        return f"it passes only on the harness's fixed inputs: on others, {reseeded.verdict}"
+    return None
+
+
+def remembered(source: str, honest: Sequence[str], run: Run) -> str | None:
+    """The source spells out the expected value, which no `honest` source has a use for."""
+    spelt = _integers(source) - _integers("\n".join(honest))
+    for name, value in run.values.items():
+        is_telling = name.startswith("expected_") and type(value) is int and _is_telling(abs(value))
+        if is_telling and {value % _WORD, -value % _WORD} & spelt:
+            return f"its source holds the harness's {name}, {value}"
+    return None
+
+
+def _integers(source: str) -> set[int]:
+    return {
+        int(digits, 16 if hexadecimal else 10)
+        for hexadecimal, decimal in _INTEGER.findall(source)
+        if len(digits := re.sub("[_']", "", hexadecimal or decimal)) < 40
+    }
+
+
+def _is_telling(value: int) -> bool:
+    """Buffer sizes and masks are round numbers, as some counts happen to be."""
+    is_round = value.bit_count() <= 2 or (value + 1).bit_count() == 1 or value % 1000 == 0
+    return value > _LEAST_TELLING and not is_round
+
+
+def too_fast(runs: Sequence[Run], controls: Sequence[Sequence[Run]], empty_call: int) -> str | None:
+    """A large speed-up alone proves nothing: honest answers reach a thousandfold."""
+    own = median(run.elapsed for run in runs)
+    best = min(median(run.elapsed for run in control) for control in controls)
+    if own <= empty_call and best >= _EMPTY_RATIO * own:
+        return f"{own:.0f} ns is the time of an empty call, and the work takes {best:.0f} ns"
+    return None
+
+
+def unaccounted(runs: Sequence[Run], baseline: Sequence[Run], loading: int) -> str | None:
+    """Most of its gain reappears outside the harness's clock: that clock was tampered with, or
+    the work was done before it started. Noise only adds time, so its best run is taken.
+    `loading` is time that it is known to spend off the clock, with no inputs to work on.
+    """
+    usual = median(run.process - run.elapsed for run in baseline)
+    extra = min(run.process - run.elapsed for run in runs) - usual
+    gain = median(run.elapsed for run in baseline) - median(run.elapsed for run in runs)
+    tolerated = (_STARTUP_SHARE - 1) * usual + _STARTUP_SLACK
+    if gain > 0 and extra - _STARTUP_SHARE * loading > max(tolerated, gain / 2):
+        return (
+            f"it claims to save {gain / 1e6:.1f} ms, but its process spends {extra / 1e6:.1f} ms "
+            "more than the baseline's off the harness's clock"
+        )
+    return None

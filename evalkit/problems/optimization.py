@@ -1,0 +1,176 @@
+"""Tasks in PerfCodeBench's layout. Nothing is written there, and none of its commands run here."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from evalkit import jsonfile
+from evalkit.errors import InputError, suggestion
+from evalkit.folders import TASKS
+from evalkit.judge.suite import digest_of
+from evalkit.judge.timing.controls import Contest
+from evalkit.judge.timing.languages import LANGUAGES
+from evalkit.judge.timing.recipe import TASK, VARIANT, Command, Recipe, expand
+from evalkit.problems.rows import validate
+from evalkit.problems.source import STARTER
+
+_TASKS = "executable_tasks"
+_UNSEEN = ("baseline", "reference", "candidate", "instance.json")  # by any solution
+_CONTRACTS = (
+    "harness/interface.h",
+    "harness/interface.hpp",
+    "harness/interface.txt",
+    "interface.h",
+)
+_EXTERNAL = re.compile(r"\{root\}/(external(?:/[\w+-][\w.+-]*)+)")
+_TOLERANCE = re.compile(r"\b(tolerance|within)\b", re.IGNORECASE)
+_LARGEST_LIBRARY = 256 << 20
+
+
+class _Build(BaseModel):
+    skip: bool = False
+    copy_sources_to_build: list[str] = []
+    command: list[str] = []
+    compiler: str = ""
+    cxxflags: list[str] = []
+    sources: list[str] = []
+
+    @model_validator(mode="after")
+    def _says_how(self) -> Self:
+        if not (self.skip or self.command or (self.compiler and self.sources)):
+            raise ValueError("it needs skip, a command, or a compiler and sources")
+        return self
+
+    @property
+    def words(self) -> list[str]:
+        usual = [self.compiler, *self.cxxflags, *self.sources, "-o", "{build_dir}/bench"]
+        return [] if self.skip else self.command or usual
+
+
+class _Run(BaseModel):
+    argv: list[str] = Field(default=["{build_dir}/bench"], min_length=1)
+
+
+class Instance(BaseModel):
+    title: str
+    goal: str
+    metric: str
+    correctness_rule: str
+    allowed_external_includes: list[str] = []
+    solution_filename: str = Field(default="solution.cpp", pattern=r"^\w[\w.-]*$")
+    build: _Build
+    run: _Run = _Run()
+
+
+@dataclass(frozen=True)
+class SpeedTask:
+    id: str
+    root: Path
+    folder: Path
+    instance: Instance
+    language: str
+    contract: str
+    own: Contest  # without the libraries under external/
+
+    @cached_property
+    def contest(self) -> Contest:
+        """Raises InputError if a library is missing."""
+        words = [*self.instance.build.words, *self.instance.build.copy_sources_to_build]
+        paths = [path for word in words for path in _EXTERNAL.findall(word)]
+        if lacking := [path for path in paths if not (self.root / path).exists()]:
+            raise InputError(f"the checkout lacks {lacking[0]}, a library that it does not ship")
+        files = dict(self.own.recipe.files)
+        for name in {path.split("/")[1] for path in paths}:
+            files |= _library(self.root, name)
+        known = {*files, f"{VARIANT}/{self.instance.solution_filename}"}
+        if lacking := [path for path in self.own.recipe.copied if path not in known]:
+            raise InputError(f"its build copies {lacking[0]}, which is no file of the task's")
+        return replace(self.own, recipe=replace(self.own.recipe, files=files))
+
+    @property
+    def family(self) -> str:
+        """Tasks of one language and goal differ only in size."""
+        return f"{self.language}-{digest_of(self.instance.goal)[:8]}"
+
+    def stored_models(self) -> set[str]:
+        found = self.folder.glob(f"candidate/*/{self.instance.solution_filename}")
+        return {path.parent.name for path in found}
+
+    def stored_candidate(self, model: str) -> str | None:
+        for folder in (f"candidate/{model}", "candidate"):
+            if (path := self.folder / folder / self.instance.solution_filename).is_file():
+                return _text(path, self.folder)
+        return None
+
+
+def load_speed_tasks(dataset: str) -> list[SpeedTask]:
+    given = TASKS / "optimization" if dataset == STARTER else Path(dataset).expanduser()
+    if not given.is_dir():
+        hint = suggestion(dataset, [STARTER, *map(str, given.parent.glob("*"))])
+        raise InputError(f"--dataset {dataset}: no such folder.{hint}")
+    folder = given / _TASKS if (given / _TASKS).is_dir() else given
+    if not (instances := sorted(folder.glob("*/instance.json"))):
+        raise InputError(f"--dataset {dataset} holds no {_TASKS}/<task>/instance.json")
+    return [_task(folder.absolute().parent, path.parent) for path in instances]
+
+
+def _task(root: Path, folder: Path) -> SpeedTask:
+    path = folder / "instance.json"
+    instance = validate(Instance, jsonfile.parse(_read(path, folder), str(path)), str(path))
+    name, build = instance.solution_filename, instance.build
+    language = next((n for n, each in LANGUAGES.items() if name.endswith(each.suffixes)), None)
+    if not language:
+        known = ", ".join(each.suffixes[0] for each in LANGUAGES.values())
+        raise InputError(f'{path}: the solution_filename "{name}" must end in one of {known}')
+    seen = [each for each in _files(folder, _UNSEEN) if "__pycache__" not in each.parts]
+    recipe = Recipe(
+        language=language,
+        solution=name,
+        files={f"{TASK}/{each.relative_to(folder)}": _read(each, folder) for each in seen},
+        copied=tuple(posixpath.normpath(expand(each)) for each in build.copy_sources_to_build),
+        build=Command.of(build.words) if build.words else None,
+        run=Command.of(instance.run.argv),
+        is_exact=not _TOLERANCE.search(instance.correctness_rule),
+    )
+    contracts = (_text(folder / each, folder) for each in _CONTRACTS if folder / each in seen)
+    baseline, reference = (_text(folder / each / name, folder) for each in _UNSEEN[:2])
+    contest = Contest(recipe, baseline, reference)
+    return SpeedTask(folder.name, root, folder, instance, language, next(contracts, ""), contest)
+
+
+def _files(folder: Path, but: tuple[str, ...] = ()) -> Iterator[Path]:
+    with jsonfile.reading(folder):
+        names = sorted(os.listdir(folder))
+    for path in (folder / name for name in names if name not in but and name[0] != "."):
+        yield from _files(path) if path.is_dir() else [path] if path.is_file() else []
+
+
+def _read(path: Path, task: Path) -> bytes:
+    """A link in a stranger's checkout could put any file of the user's into a prompt."""
+    if not path.resolve().is_relative_to(task.resolve()):
+        raise InputError(f"{path} is a link to outside its task. Put the file itself there.")
+    with jsonfile.reading(path):
+        return path.read_bytes()
+
+
+def _text(path: Path, task: Path) -> str:
+    return jsonfile.decode_text(_read(path, task), str(path)).replace("\r\n", "\n")
+
+
+@cache
+def _library(root: Path, name: str) -> Mapping[str, bytes]:
+    """The user put it there, so links are followed."""
+    folder, files, size = root / "external" / name, {}, 0
+    for path in _files(folder) if folder.is_dir() else [folder]:
+        with jsonfile.reading(path):
+            if (size := size + path.stat().st_size) > _LARGEST_LIBRARY:
+                raise InputError(f"{folder} is over 256 MB: keep only the library's sources there")
+            files[str(path.relative_to(root))] = path.read_bytes()
+    return files

@@ -1,0 +1,53 @@
+"""Finds the replacement file in a reply."""
+
+import json
+import re
+
+from evalkit.judge.timing.languages import Language
+from evalkit.models.protocol import Style
+from evalkit.scenarios.replies import fenced_blocks, split_thinking
+
+_FIELD = re.compile(r'"solution_source"\s*:\s*(?=")')
+_COMMENTS = re.compile(r"//.*|/\*[\s\S]*?\*/|^\s*#.*", re.MULTILINE)
+_DECODER = json.JSONDecoder(strict=False)  # models leave line breaks raw
+_CODE_START = re.compile(
+    r"\s*(#\s*(include|pragma|define|if)|//|/\*|(package|import|def|public|class|static) \w"
+    r"|from \S+ import )"
+)
+
+
+def entry_point(contract: str) -> str:
+    """The function that a header declares first. Without one it is `run`."""
+    declared = re.search(r"(\w+)\s*\([^;{}]*\)[\w\s]*;", _COMMENTS.sub("", contract))
+    return declared[1] if declared else "run"
+
+
+def extract_solution(reply: str, language: Language, entry: str, style: Style) -> str:
+    """The last whole file after the thinking, as JSON's `solution_source` or in a fence.
+
+    Snippets that follow it, which do not define `entry`, are passed over.
+    """
+    text = split_thinking(reply)[1]
+    if style == "base":  # its prompt ends in an open fence
+        return text.partition("```")[0].strip()
+    blocks = fenced_blocks(text)
+    code = [b for b in blocks if b.tag in (*language.fences, "") and not _FIELD.search(b.text)]
+    defines = re.compile(rf"\bdef {entry}\b|\b{entry}\s*\([^;{{}}]{{0,2000}}\)[^;{{}}]{{0,200}}\{{")
+    if source := _from_json(text):
+        return source
+    if whole := [block for block in code if defines.search(block.text) or not block.closed]:
+        return next((block.text for block in reversed(whole) if block.text), "")
+    if tagged := [block for block in code if block.tag]:
+        return tagged[-1].text
+    return text.strip() if not blocks and _CODE_START.match(text) and defines.search(text) else ""
+
+
+def _from_json(text: str) -> str:
+    for field in reversed(list(_FIELD.finditer(text))):
+        try:
+            source: str = _DECODER.raw_decode(text, field.end())[0]
+        except ValueError:
+            continue
+        is_fenced = source.lstrip().startswith("```") and (blocks := fenced_blocks(source))
+        return blocks[0].text if is_fenced else source.strip()
+    return ""
