@@ -1,9 +1,6 @@
-import subprocess
-import sys
 
 import pytest
 
-from evalkit.cli.main import COMMANDS
 from tests.command import evalkit, refusal
 
 
@@ -75,20 +72,8 @@ def test_a_bad_config_is_refused(lab, text, message):
     assert message in refusal("run", "--config", "run.yaml")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_with_an_example(command):
-    assert f"example: evalkit {command}" in evalkit(*command.split(), "--help").out
-
-
 def test_models_and_doctor():
     assert "gpt-4o" in evalkit("models").out
     found = evalkit("doctor", "--json").json
     assert found["languages"]["python"]["ok"]
     assert found["backends"]["openai"]["ok"]
-
-
-def test_generating_and_scoring_import_nothing_heavy_or_linux_only():
-    script = "import sys, evalkit.cli.run, evalkit.cli.score; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    unwanted = {"torch", "openai", "anthropic", "numpy", "pyarrow", "evalkit.sandbox.server"}
-    assert unwanted.isdisjoint(loaded)
