@@ -5,13 +5,16 @@ import json
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalkit.errors import InputError
+from evalkit.errors import InputError, JudgeError
 from evalkit.folders import PACKAGE, TASKS, cache_dir
 from evalkit.judge.guest import survey
 from evalkit.judge.languages import Language
+from evalkit.judge.suite import digest_of
 from evalkit.sandbox.view import View, view_of
 
 _SYSTEM = ("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache")
@@ -25,6 +28,7 @@ class Toolchain:
     hidden: tuple[Path, ...] = ()
     tools: dict[str, str] = field(default_factory=dict)  # where each command is
     libraries: dict[str, Path] = field(default_factory=dict)  # what Python programs may import
+    environment: dict[str, str] = field(default_factory=dict)  # what its commands need
     parses_like_us: bool = False  # it is this very version of Python
 
     def view(self, *readable: Path, hidden: tuple[Path, ...] = ()) -> View:
@@ -42,19 +46,61 @@ def find_toolchain(language: Language, python: str | None = None) -> Toolchain:
     return _compiler(language) if language.run else _interpreter(python)
 
 
+def installed() -> Path:
+    """Where scripts/install-toolchains puts what the system lacks. It is no cache."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return Path(data, "evalkit", "toolchains")
+
+
+def find_tool(name: str, *usual: str) -> str | None:
+    """Look among the installed toolchains, then on PATH, then in the `usual` folders."""
+    places = [*installed().glob("*/bin"), *os.get_exec_path(), *map(os.path.expanduser, usual)]
+    path = shutil.which(name, path=os.pathsep.join(map(str, places)))
+    return os.path.abspath(path) if path else None
+
+
+def folders_of(tools: Iterable[str]) -> list[Path]:
+    """The tools, and the parts of their installations that they read."""
+    paths = list(map(Path, tools))
+    homes = {path.resolve().parent.parent for path in paths}
+    return [found for home in homes for name in _TOOL_FOLDERS for found in home.glob(name)] + paths
+
+
+def build_cache(name: str, *versions: str) -> Path:
+    """A folder for builds that no candidate had a part in. Candidates may only ever read it."""
+    folder = cache_dir() / "builds" / f"{name}-{digest_of(*versions)[:12]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"cannot make the build cache {folder}: {error.strerror}. Set EVALKIT_CACHE_DIR."
+        ) from None
+    return folder
+
+
+@contextmanager
+def filling(cache: Path) -> Iterator[None]:
+    """One process at a time, so that the rest wait for a build and do not repeat it."""
+    import filelock
+
+    try:
+        with filelock.FileLock(cache / "lock"):
+            yield
+    except OSError as error:
+        raise JudgeError(f"cannot fill the build cache {cache}: {error}") from None
+
+
 def _compiler(language: Language) -> Toolchain:
     tools = {}
     for name in (language.build[0], language.run[0]):
         if name.startswith("{"):
             continue
-        if not (path := shutil.which(name)):
+        if not (path := find_tool(name)):
             raise InputError(f"{language.title} needs `{name}` on PATH: {language.install}")
-        tools[name] = os.path.abspath(path)
-    homes = {Path(path).resolve().parent.parent for path in tools.values()}
-    readable = [found for home in homes for name in _TOOL_FOLDERS for found in home.glob(name)]
-    readable += [Path(found) for pattern in language.readable for found in glob.glob(pattern)]
-    version = _output_of([tools[language.build[0]], "--version"]).partition("\n")[0]
-    return Toolchain(version, (*readable, *map(Path, tools.values())), tools=tools)
+        tools[name] = path
+    readable = [Path(found) for pattern in language.readable for found in glob.glob(pattern)]
+    version = output_of([tools[language.build[0]], "--version"]).partition("\n")[0]
+    return Toolchain(version, (*folders_of(tools.values()), *readable), tools=tools)
 
 
 def _interpreter(python: str | None) -> Toolchain:
@@ -62,7 +108,7 @@ def _interpreter(python: str | None) -> Toolchain:
     if python:
         if not (path := shutil.which(python)):
             raise InputError(f'--python: "{python}" is not an executable file or on PATH')
-        said = _output_of([path, "-I", survey.__file__])
+        said = output_of([path, "-I", survey.__file__])
         try:
             facts = json.loads(said)
         except ValueError:
@@ -81,10 +127,22 @@ def _interpreter(python: str | None) -> Toolchain:
     )
 
 
-def _output_of(command: list[str]) -> str:
+def output_of(
+    command: Sequence[str],
+    environment: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+    seconds: float = 60,
+) -> str:
+    """Run a tool unconfined, so never on anything that a model or a data set wrote."""
     try:
         done = subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, errors="replace", timeout=60
+            command,
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+            errors="replace",
+            env=environment,
+            cwd=folder,
+            timeout=seconds,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot run {command[0]}: {error}") from None

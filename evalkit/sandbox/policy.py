@@ -34,6 +34,7 @@ class Limits:
     memory: int  # resident bytes
     output: int = 64 * MB  # for each stream, and for the scratch folder
     tasks: int = 256  # processes and threads at once
+    stack: int = 512 * MB  # for each thread; contest programs recurse deeply
 
     @property
     def wall_seconds(self) -> float:

@@ -21,6 +21,7 @@ _NEW_NAMESPACES = 0x7E020000
 _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # Descriptor flags, locks and duplication. F_SETOWN and leases would reach other processes.
 _FCNTLS = (0, 1, 2, 3, 4, 5, 6, 7, 36, 37, 38, 1030, 1032, 1034)
+_CONNECTED = (1, 5)  # SOCK_STREAM, and the SOCK_SEQPACKET with which Rust starts processes
 _PR_SET_DUMPABLE, _PR_SET_NAME, _PR_GET_NAME = 4, 15, 16
 # Landlock does not cover these (nor truncate, before its third version).
 _METADATA = (
@@ -88,8 +89,13 @@ def program(machine: str, gated: bool, signals_scoped: bool) -> bytes:
             *_only(0, [_PR_SET_NAME, _PR_GET_NAME]),
         ],
         "socket": _fail(errno.EACCES),
-        # Stream pairs only: a datagram socket can send to any address, paired or not.
-        "socketpair": [*_argument(1), _op(_AND, 0xF), *_when(1, _only(0, [1])), *_REFUSE],
+        # No datagram pairs: such a socket can send to any address, paired or not.
+        "socketpair": [
+            *_argument(1),
+            _op(_AND, 0xF),
+            *(op for kind in _CONNECTED for op in _when(kind, _only(0, [1]))),
+            *_REFUSE,
+        ],
     }
     numbers = syscalls.numbers(machine)
     code = [_op(_LOAD, 4), _op(_IF_EQUAL, syscalls.ARCHITECTURES[machine][1], 1, 0), *_KILL]

@@ -17,7 +17,7 @@ from evalkit.sandbox import scratch, seccomp, syscalls
 from evalkit.sandbox.gate import Gate
 from evalkit.sandbox.inside import procfs
 from evalkit.sandbox.meter import Meter
-from evalkit.sandbox.policy import MB, Confinement, Limits
+from evalkit.sandbox.policy import Confinement, Limits
 from evalkit.sandbox.process import Exit, Process, SandboxError, ServerDiedError, receive
 from evalkit.sandbox.streams import MemoryFile
 from evalkit.sandbox.view import View
@@ -30,7 +30,6 @@ from evalkit.sandbox.inside.server import main
 main()
 """
 _START_SECONDS = 120
-_MAX_STACK = 512 * MB
 _STDERR_KEPT = 1 << 16
 
 
@@ -142,10 +141,10 @@ class ForkServer:
         request = {
             "argv": list(argv),
             "output": limits.output,
-            "stack": min(limits.memory, _MAX_STACK),
+            "stack": min(limits.memory, limits.stack),
             # Only a backstop for the meter, since it counts stacks that are never touched. An
             # executed program gives each of its threads a stack as large as its first.
-            "data": limits.memory + _MAX_STACK * (limits.tasks if self._executes else 8),
+            "data": limits.memory + Limits.stack * (limits.tasks if self._executes else 8),
         }
         if place:
             request["place"] = [place.folder, dict(place.environment)]

@@ -1,0 +1,54 @@
+"""Go, with its testing package."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+from evalkit.judge.go import find_go, warm
+from evalkit.judge.projects.kit import Kit, Outcome, State
+from evalkit.judge.toolchain import Toolchain
+
+if TYPE_CHECKING:
+    from evalkit.judge.projects.site import Site
+
+_STATES: dict[str, State] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+
+
+class Go(Kit):
+    name = "go"
+    title = "Go"
+    suites = r".*_test\.go"
+    reserved = r"(.*/)?(go\.(mod|sum|work)|vendor/.*)"
+    sources = r".*\.go"
+    sources_in_words = "a .go file"
+    manifest = "go.mod"
+    sentinel = "func Test_SENTINEL(t *testing.T) {}\n"
+    lacking = r"(cannot find module providing|no required module provides) package \S+"
+    noise = r"^ *(=== [A-Z]+|--- PASS:) .*\n| \(\d+\.\d+s\)| \+0x[0-9a-f]+$"
+    out_of_memory = r"^fatal error: runtime: out of memory"
+    trial: ClassVar = {
+        "trial_test.go": 'package trial\nimport "testing"\n'
+        "func TestA(t *testing.T) {}\nfunc TestB(t *testing.T) { t.Fail() }\n"
+    }
+
+    def find(self) -> Toolchain:
+        return find_go()
+
+    def sentinel_for(self, suite: str) -> str:
+        """A file of cases alone does not import the package."""
+        return self.sentinel if re.search(r"\*testing\.[TMBF]\b", suite) else ""
+
+    def test(self, site: "Site") -> Iterator[Outcome]:
+        warm(site.toolchain, (text for path, text in site.files.items() if path.endswith(".go")))
+        if not site.files.get("go.mod", "").strip():
+            (site.root / "go.mod").write_text(f"module {site.name}\n\ngo 1.21\n")
+        folders = sorted({posixpath.dirname(suite) for suite in site.suites})
+        programs = {folder: site.aside / f"{n}.test" for n, folder in enumerate(folders)}
+        for folder, program in programs.items():
+            site.build("go", "test", "-c", "-o", program, f"./{folder}")
+        site.seal(list(programs.values()))
+        for folder, program in programs.items():
+            said = site.test(program, "-test.v", "-test.paniconexit0", folder=folder or ".")
+            for state, name in re.findall(r"--- (PASS|FAIL|SKIP): (\w+) \(", said):
+                yield posixpath.join(folder, name), _STATES[state]

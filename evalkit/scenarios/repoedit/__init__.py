@@ -1,0 +1,1 @@
+"""Edit the files of a small repository until its hidden tests pass."""
