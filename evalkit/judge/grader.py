@@ -3,17 +3,19 @@
 import ast
 import marshal
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
 from evalkit.errors import InputError
 from evalkit.jsonfile import parsing
+from evalkit.judge.rules import Comparison
 from evalkit.judge.runtimes import Run, Runtime, Setup
 from evalkit.judge.suite import Case, Suite, digest_of
 from evalkit.judge.verdict import Grade, Verdict, clip
-from evalkit.judge.work import Attempt
+from evalkit.judge.work import Attempt, Result
 from evalkit.sandbox.policy import MB, Limits
+from evalkit.sandbox.process import Exit
 
 # Parsing costs about as much as grading a quick program, so only slow ones are looked up.
 _WORTH_REMEMBERING = 0.1
@@ -24,16 +26,21 @@ class Grader:
     """Holds one suite's decoded tests."""
 
     def __init__(
-        self, setup: Setup, suite: Suite, cases: Sequence[Case], seconds: float, memory: int
+        self,
+        setup: Setup,
+        suite: Suite,
+        cases: Sequence[Case],
+        is_right: Comparison,
+        limits: Limits,
     ) -> None:
         self._suite = suite
         self._cases = cases
         if not self._cases:
             raise InputError("the problem has no tests, so every program would pass")
         self._marshalled: list[bytes] = []
-        self._is_right = setup.rules.comparison(suite)
+        self._is_right = is_right
         largest = max(len(case.expected) for case in self._cases)
-        self._limits = Limits(suite.seconds or seconds, memory, max(Limits.output, 2 * largest))
+        self._limits = replace(limits, output=max(limits.output, 2 * largest))
         self._parses_alike = setup.toolchain.parses_like_us
         self._slow: dict[tuple[str, bool], Attempt[Grade]] = {}
 
@@ -52,17 +59,16 @@ class Grader:
     def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt[Grade]:
         grade = Grade(verdict=Verdict.ACCEPTED)
         passed, times, exits = 0, [], []
-        runs = runtime.runs(program, self._suite.function, self._inputs(), self._limits)
-        with closing(runs):
+        with closing(self.runs(runtime, program)) as runs:
             for index, run in enumerate(runs):
                 times.append(run.seconds)
                 if run.exit:
                     exits.append(run.exit)
-                if not run.failure and self._accepts(self._cases[index], run.output):
+                if not run.failure and self.accepts(index, run.output):
                     passed += 1
                     continue
                 if grade.passed:
-                    grade = self._failure(index, run)
+                    grade = self.failure(index, run)
                 if not all_tests or run.failure is Verdict.COMPILE_ERROR:
                     break
         grade = replace(
@@ -72,12 +78,11 @@ class Grader:
             seconds=round(sum(times), 4),
             slowest=round(max(times), 4),
         )
-        return Attempt(
-            grade,
-            cut_short=grade.verdict not in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER),
-            starved=any(ended.breach == "wall" for ended in exits),
-            killed=any(ended.was_killed for ended in exits),
-        )
+        cut_short = grade.verdict not in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER)
+        return attempt_of(grade, exits, cut_short)
+
+    def runs(self, runtime: Runtime, program: str) -> Generator[Run, None, None]:
+        return runtime.runs(program, self._suite.function, self._inputs(), self._limits)
 
     def _inputs(self) -> Iterator[bytes]:
         """A function's arguments are parsed once, and only as far as some program gets."""
@@ -87,12 +92,13 @@ class Grader:
                     self._marshalled.append(marshal.dumps(case.arguments(), 2))
             yield self._marshalled[index] if self._suite.function else case.input
 
-    def _accepts(self, case: Case, output: bytes) -> bool:
+    def accepts(self, index: int, output: bytes) -> bool:
         """A value far longer than the expected one is not parsed: it could fill our memory."""
+        case = self._cases[index]
         is_absurd = self._suite.function and len(output) > MB + 32 * len(case.expected)
         return not is_absurd and self._is_right(case, output)
 
-    def _failure(self, index: int, run: Run) -> Grade:
+    def failure(self, index: int, run: Run) -> Grade:
         if run.failure is Verdict.COMPILE_ERROR:
             return Grade(verdict=run.failure, error=clip(run.error))
         return Grade(
@@ -103,6 +109,16 @@ class Grader:
             output=clip(run.output),
             error=clip(run.error),
         )
+
+
+def attempt_of(result: Result, exits: Sequence[Exit], cut_short: bool) -> Attempt[Result]:
+    """`exits` are those of the processes that failed."""
+    return Attempt(
+        result,
+        cut_short=cut_short,
+        starved=any(ended.breach == "wall" for ended in exits),
+        killed=any(ended.was_killed for ended in exits),
+    )
 
 
 def _shape(program: str) -> str:

@@ -1,11 +1,15 @@
 """The languages that programs may be written in. A new one is a declaration here."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from evalkit.judge.java import class_names
 
 
 @dataclass(frozen=True, kw_only=True)
 class Language:
     """In commands, {dir} holds the source and what the build made, and {heap} is in MB.
+    `names` finds any other {fields} in the program.
 
     A language with no `run` command is Python, whose programs are forked from a warm interpreter.
     """
@@ -19,6 +23,7 @@ class Language:
     build: tuple[str, ...] = ()
     run: tuple[str, ...] = ()
     readable: tuple[str, ...] = ()  # glob patterns, beyond the tools' own folders
+    names: Callable[[str], dict[str, str]] | None = None
     install: str = ""
     note: str = ""  # what a model has to know
 
@@ -69,15 +74,38 @@ public class Main {
     }
 }
 """,
-    source="Main.java",
+    source="{file}.java",
     build=(
         *("javac", *(f"-J{option}" for option in (*_JVM, "-XX:TieredStopAtLevel=1"))),
-        *("-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", ".", "{dir}/Main.java"),
+        *("-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", ".", "{dir}/{file}.java"),
     ),
-    run=("java", *_JVM, "-Xss256m", "-cp", "{dir}", "Main"),
+    run=("java", *_JVM, "-Xss256m", "-cp", "{dir}", "{main}"),
+    names=class_names,
     readable=("/etc/java*",),
     install="apt-get install default-jdk-headless",
     note="Name the class that holds the main method Main.",
 )
 
-LANGUAGES = {"python": PYTHON, "cpp": CPP, "java": JAVA}
+C = replace(
+    CPP,
+    title="C",
+    fences=("c",),
+    self_test=CPP.self_test.replace("<cstdio>", "<stdio.h>").replace("std::", ""),
+    source="main.c",
+    build=("gcc", "-std=gnu17", "-O2", "-DONLINE_JUDGE", "-w", "{dir}/main.c", "-o", "main", "-lm"),
+    install="apt-get install gcc",
+    note="",
+)
+
+PYTHON_2 = replace(
+    PYTHON,
+    title="Python 2",
+    self_test="print sum(map(int, raw_input().split()))",
+    source="main.py",
+    build=("python2", "-c", "compile(open('{dir}/main.py', 'U').read(), 'main.py', 'exec')"),
+    run=("python2", "{dir}/main.py"),
+    install="it is no longer packaged everywhere, but pyenv builds 2.7",
+)
+
+LANGUAGES = {"python": PYTHON, "cpp": CPP, "java": JAVA}  # those that a model can be asked for
+RUNNABLE = LANGUAGES | {"c": C, "python2": PYTHON_2}  # data sets hold solutions in these too

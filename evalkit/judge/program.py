@@ -1,19 +1,26 @@
 """Grading one program, and the judge's test of itself, as work for a pool."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from evalkit.errors import InputError
-from evalkit.judge.languages import LANGUAGES
+from evalkit.errors import InputError, JudgeError
+from evalkit.judge.languages import RUNNABLE
+from evalkit.judge.rules import RULES, Comparison
 from evalkit.judge.suite import Case, Cases, Suite
 from evalkit.judge.verdict import Grade, Verdict
 from evalkit.judge.work import Attempt, Bench, NoMaterial, Work
+from evalkit.sandbox.policy import Limits
 
 if TYPE_CHECKING:
+    from evalkit.judge.grader import Grader
     from evalkit.judge.runtimes import Runtime, Setup
 
 _SELF_TEST_SECONDS = 30.0
 _METHOD = "class Solution:\n    def add(self, a: int, b: int) -> int:\n        return a + b\n"
+
+
+class CheckerError(JudgeError):
+    """A confined checker failed. It would again, so this is a result and is not retried."""
 
 
 @dataclass(frozen=True)
@@ -32,23 +39,39 @@ class Terms:
         key = (self.language, self.python, self.rules)
         return bench.kept(key, lambda: start_runtime(*key, bench))
 
+    def grader(self, suite: Suite, bench: Bench) -> "Grader":
+        """For the material in hand."""
+        from evalkit.judge.grader import Grader
+
+        def make() -> Grader:
+            cases = bench.decoded("cases", suite.cases.load)
+            limits = Limits(suite.seconds or self.seconds, suite.memory or self.memory)
+            return Grader(self.runtime(bench)[0], suite, cases, self.is_right(suite, bench), limits)
+
+        return bench.decoded(self, make)
+
+    def is_right(self, suite: Suite, bench: Bench) -> Comparison:
+        """The comparison may raise CheckerError."""
+        rules = RULES[self.rules]
+        if not (rules.has_checkers and (checker := suite.confined_checker)):
+            return rules.comparison(suite)
+        from evalkit.judge.checkers import confined
+
+        return bench.decoded(checker, lambda: confined(checker, bool(suite.function), bench))
+
 
 @dataclass(frozen=True)
-class GradeProgram(Work[Suite, Grade]):
+class GradeProgram(Work[Suite, Grade | CheckerError]):
     terms: Terms
     program: str
     all_tests: bool = False
 
-    def do(self, material: Suite, bench: Bench) -> Attempt[Grade]:
-        from evalkit.judge.grader import Grader
-
-        terms = self.terms
-        setup, runtime = terms.runtime(bench)
-        cases = bench.decoded("cases", material.cases.load)
-        grader = bench.decoded(
-            terms, lambda: Grader(setup, material, cases, terms.seconds, terms.memory)
-        )
-        return grader.grade(runtime, self.program, self.all_tests, bench.is_retry)
+    def do(self, material: Suite, bench: Bench) -> Attempt[Any]:
+        grader, runtime = self.terms.grader(material, bench), self.terms.runtime(bench)[1]
+        try:
+            return grader.grade(runtime, self.program, self.all_tests, bench.is_retry)
+        except CheckerError as error:
+            return Attempt(error)
 
     def as_killer(self) -> Grade:
         return Grade(verdict=Verdict.RUNTIME_ERROR, error="it twice killed its worker")
@@ -64,7 +87,7 @@ class SelfTest(Work[NoMaterial, str]):
         """Each program adds two numbers: it must pass the first test and fail the second."""
         from evalkit.sandbox.process import SandboxError
 
-        language = LANGUAGES[self.terms.language]
+        language = RUNNABLE[self.terms.language]
         try:
             version = self.terms.runtime(bench)[0].toolchain.version
             fault = self._fault(bench, language.self_test, None, b"2 3\n")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from evalkit.judge.guest import session
-from evalkit.judge.languages import LANGUAGES, PYTHON, Language
+from evalkit.judge.languages import PYTHON, RUNNABLE, Language
 from evalkit.judge.rules import RULES, Rules
 from evalkit.judge.toolchain import Toolchain, find_toolchain
 from evalkit.judge.verdict import Verdict
@@ -63,7 +63,7 @@ class Runtime(Protocol):
 
 
 def start_runtime(name: str, python: str | None, rules: str, bench: Bench) -> tuple[Setup, Runtime]:
-    language = LANGUAGES[name]
+    language = RUNNABLE[name]
     toolchain = find_toolchain(language, python)
     setup = Setup(language, toolchain, RULES[rules], bench.confinement, bench.hidden)
     return setup, (CompiledRuntime if language.run else PythonRuntime)(setup, bench.new_folder())
@@ -82,22 +82,44 @@ class CompiledRuntime:
     ) -> Generator[Run, None, None]:
         language = self._setup.language
         scratch.clear(self._folder)
-        (self._folder / language.source).write_bytes(_encode(program))
-        build = self._command(language.build, _BUILD_LIMITS)
-        built = self._server.run(build, _BUILD_LIMITS, keep_in=self._folder)
-        if not built.exit.succeeded:
-            yield _compile_error(built, self._folder)
+        build = Build(language, self._setup.toolchain, self._folder, program)
+        if failure := build.make(self._server):
+            yield failure
             return
-        for made in self._folder.iterdir():
-            made.chmod(0o700)  # the linker may not: the sandbox refuses chmod
-        command = self._command(language.run, limits)
+        command = build.command(language.run, limits)
         for given in inputs:
             yield _run_of(self._server.run(command, limits, given), language)
 
-    def _command(self, template: Sequence[str], limits: Limits) -> list[str]:
-        heap = limits.memory * 3 // 4 // MB
-        tool, *rest = (word.format(dir=self._folder, heap=heap) for word in template)
-        return [self._setup.toolchain.tools.get(tool, tool), *rest]
+
+@dataclass(frozen=True)
+class Build:
+    """A program of a compiled language, in a folder that its fork server can read."""
+
+    language: Language
+    toolchain: Toolchain
+    folder: Path
+    program: str
+
+    @property
+    def _names(self) -> dict[str, str]:
+        return self.language.names(self.program) if self.language.names else {}
+
+    def make(self, server: ForkServer) -> Run | None:
+        """The compile error, if there is one."""
+        source = self.language.source.format(**self._names)
+        (self.folder / source).write_bytes(_encode(self.program))
+        command = self.command(self.language.build, _BUILD_LIMITS)
+        built = server.run(command, _BUILD_LIMITS, keep_in=self.folder)
+        if not built.exit.succeeded:
+            return _compile_error(built, self.folder)
+        for made in self.folder.iterdir():
+            made.chmod(0o700)  # the linker may not: the sandbox refuses chmod
+        return None
+
+    def command(self, template: Sequence[str], limits: Limits) -> list[str]:
+        heap, names = limits.memory * 3 // 4 // MB, self._names
+        tool, *rest = (word.format(dir=self.folder, heap=heap, **names) for word in template)
+        return [self.toolchain.tools.get(tool, tool), *rest]
 
 
 class PythonRuntime:

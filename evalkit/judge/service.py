@@ -12,7 +12,7 @@ from evalkit.errors import InputError, JudgeError
 from evalkit.folders import PACKAGE, cache_dir
 from evalkit.judge.cache import VerdictCache
 from evalkit.judge.executor import Executor, open_executor
-from evalkit.judge.program import GradeProgram, SelfTest, Terms
+from evalkit.judge.program import CheckerError, GradeProgram, SelfTest, Terms
 from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.suite import Suite, digest_of
 from evalkit.judge.verdict import Grade, Verdict
@@ -88,10 +88,10 @@ class JudgeService:
         graded.add_done_callback(lambda done: self._finish(key, limit, done))
         return future
 
-    def _finish(self, key: str, limit: float, done: Future[Grade]) -> None:
+    def _finish(self, key: str, limit: float, done: Future[Grade | CheckerError]) -> None:
         error = JudgeError("the judge was closed") if done.cancelled() else done.exception()
-        if self._cache and not error:
-            grade = done.result()
+        grade = error or done.result()
+        if self._cache and isinstance(grade, Grade):
             portable = (
                 grade.verdict is not Verdict.TIME_LIMIT and grade.slowest < limit * _NEAR_LIMIT
             )
@@ -100,10 +100,10 @@ class JudgeService:
             futures = self._waiting.pop(key)
         for future in futures:
             with suppress(InvalidStateError):  # its caller cancelled it
-                if error:
-                    future.set_exception(error)
+                if isinstance(grade, Grade):
+                    future.set_result(grade)
                 else:
-                    future.set_result(done.result())
+                    future.set_exception(grade)
 
     def close(self) -> None:
         """Stop the workers. What is not graded yet fails with JudgeError."""

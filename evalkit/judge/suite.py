@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 
 class Case(NamedTuple):
@@ -85,17 +85,50 @@ FUNCTION_TOLERANCE = Tolerance(1e-5, DOUBLE_NOISE)
 
 
 @dataclass(frozen=True)
+class Tokens:
+    """Compare token by token, whatever the lines. The defaults are those of Kattis."""
+
+    case_sensitive: bool = False
+    space_change_sensitive: bool = False
+    exact_integers: bool = False  # else a tolerance covers them too
+
+
+@dataclass(frozen=True, repr=False)
+class Tool:
+    """A generator, validator or checker. It came from a data set or a model, so it is confined."""
+
+    language: str
+    source: str
+    files: tuple[tuple[str, str], ...] = ()  # the names and texts of what it includes
+    # testlib: status 0 is yes. kattis: 42 is yes and 43 no. function: it defines `check`.
+    convention: Literal["testlib", "kattis", "function"] = "testlib"
+    flags: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        files = (part for file in self.files for part in file)
+        return digest_of(self.language, self.source, self.convention, repr(self.flags), *files)
+
+    def __repr__(self) -> str:
+        return f"Tool({self.digest})"
+
+
+@dataclass(frozen=True)
 class Suite:
     cases: CaseSource
     function: str | None = None  # None: the program reads standard input
     tolerance: Tolerance | None = None  # set where the answers are real numbers
     checker: str | None = None  # trusted source that defines check(given, expected, answer)
     seconds: float | None = None  # the time limit, if the suite has its own
+    memory: int | None = None  # in bytes, likewise
+    tokens: Tokens | None = None  # in place of comparing line by line
+    confined_checker: Tool | None = None  # decides alone, like `checker`
 
     @cached_property
     def digest(self) -> str:
         terms = (self.function, self.tolerance, self.checker, self.seconds)
-        return digest_of(self.cases.digest, repr(terms))
+        contest = (self.memory, self.tokens, self.confined_checker)
+        return digest_of(self.cases.digest, repr(terms + contest))
 
     @property
     def size(self) -> int:

@@ -14,9 +14,10 @@ class Rules:
     guest: str  # the module that runs Python programs inside the sandbox
     process_per_test: bool  # for a program that reads standard input
     comparison: Callable[[Suite], Comparison]
+    has_checkers: bool
 
 
 RULES = {
-    "judge": Rules("evalkit.judge.guest.contest", True, contest.comparison),
-    "lcb": Rules("evalkit.judge.guest.lcb", False, lcb.comparison),
+    "judge": Rules("evalkit.judge.guest.contest", True, contest.comparison, has_checkers=True),
+    "lcb": Rules("evalkit.judge.guest.lcb", False, lcb.comparison, has_checkers=False),
 }

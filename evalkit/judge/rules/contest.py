@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from evalkit.judge.rules.tokens import same_tokens
 from evalkit.judge.suite import FUNCTION_TOLERANCE, Case, Suite, Tolerance
 
 _INTEGER = re.compile(rb"[+-]?\d+")
@@ -18,6 +19,8 @@ def comparison(suite: Suite) -> Callable[[Case, bytes], bool]:
     def is_right_output(case: Case, output: bytes) -> bool:
         if check:
             return check(*(part.decode(errors="replace") for part in (*case, output)))
+        if suite.tokens:
+            return same_tokens(output, case.expected, suite.tokens, suite.tolerance)
         return same_output(output, case.expected, suite.tolerance)
 
     def is_right_value(case: Case, output: bytes) -> bool:
