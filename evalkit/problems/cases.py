@@ -5,15 +5,15 @@ import binascii
 import json
 import pickletools
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, Self
 
 from evalkit.errors import InputError
 from evalkit.jsonfile import MAX_BYTES, parsing
-from evalkit.judge.suite import Case, digest_of
+from evalkit.judge.suite import Case, Cases, digest_of
 from evalkit.problems.rows import Span
 
 _STRINGS = {"UNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINUNICODE"}
@@ -44,7 +44,10 @@ class EncodedCases:
         return False
 
     def load(self) -> Sequence[Case]:
-        return [*self._decode("public"), *self._decode("private")]
+        return [*self.samples(), *self._decode("private")]
+
+    def samples(self) -> Sequence[Case]:
+        return self._decode("public")
 
     def check(self) -> None:
         """Of large tests only the start is unpacked, which shows a pickle of anything else."""
@@ -127,6 +130,37 @@ class StoredCases:
             if cases.digest == self.digest:
                 return cases
         raise InputError(f"{self.span.place}: the file changed during the run")
+
+
+@dataclass(frozen=True)
+class LazyCases:
+    """Tests of any other format that are read when they are needed."""
+
+    read: Callable[[], Sequence[Case]] = field(compare=False)  # it has to pickle
+    digest: str
+    size: int
+    place: str
+
+    @classmethod
+    def again(cls, read: Callable[[], Sequence[Case]], cases: Cases, place: str) -> Self:
+        """Let go of `cases`, which `read` brings back."""
+        return cls(partial(_unchanged, read, cases.digest, place), cases.digest, cases.size, place)
+
+    def load(self) -> Sequence[Case]:
+        return self.read()
+
+    def check(self) -> None:
+        if not self.load():
+            raise InputError(f"{self.place} has no tests. Leave it out with --question_ids.")
+
+    def portable(self) -> Self:
+        return replace(self, read=partial(tuple, self.load()))
+
+
+def _unchanged(read: Callable[[], Sequence[Case]], digest: str, place: str) -> Sequence[Case]:
+    if Cases(cases := tuple(read())).digest != digest:
+        raise InputError(f"{place}: the tests changed during the run")
+    return cases
 
 
 def _unpack(text: str) -> str:

@@ -9,9 +9,10 @@ from tqdm import tqdm
 from evalkit.errors import InputError
 from evalkit.judge.suite import digest_of
 from evalkit.problems import predictions, releases
+from evalkit.problems.contests import is_contest_data
 from evalkit.problems.predictions import Prediction
-from evalkit.problems.problem import Description, Problem, make_problem, read_problem
-from evalkit.problems.rows import Span, read_rows, validate
+from evalkit.problems.problem import Problem, read_problem
+from evalkit.problems.rows import Span, read_rows
 from evalkit.problems.source import STARTER, DataChoice, HubSet, Source, locate
 from evalkit.problems.starter import starter_problems
 
@@ -35,6 +36,11 @@ class Dataset(Generic[Item]):
 
 
 def load_code_problems(choice: DataChoice) -> Dataset[Problem]:
+    if is_contest_data(choice):
+        from evalkit.problems.contests.catalog import open_catalog
+
+        catalog = open_catalog(choice)
+        return Dataset(catalog.source, catalog.problems())
     names = tuple(releases.file_names(choice.release_version))
     lite = HubSet("livecodebench/code_generation_lite", names, LITE_REVISION)
     if choice.not_fast and choice.dataset == lite.repo:
@@ -42,11 +48,7 @@ def load_code_problems(choice: DataChoice) -> Dataset[Problem]:
     source = locate(choice, [_FULL] if choice.not_fast else [lite, _FULL])
     if source.name != STARTER:
         return _read(source, lambda fields, span: read_problem(fields, span.place, span))
-    problems = [
-        make_problem(validate(Description, each.row(), STARTER), each.cases(), each.function)
-        for each in starter_problems()
-    ]
-    return Dataset(source, problems)
+    return Dataset(source, [each.problem() for each in starter_problems()])
 
 
 def load_output_tasks(choice: DataChoice) -> Dataset[Prediction]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
 
@@ -10,15 +11,32 @@ from evalkit.errors import InputError
 
 
 def list_files(repo: str, revision: str) -> list[str]:
-    with _explained(repo, revision):
+    with explained(repo, revision):
         return huggingface_hub.list_repo_files(repo, repo_type="dataset", revision=revision)
+
+
+def survey(repo: str, revision: str) -> tuple[dict[str, int], str]:
+    """The size of each file, and the commit that the revision stands for."""
+    with explained(repo, revision):
+        commit = huggingface_hub.dataset_info(repo, revision=revision).sha or revision
+        tree = huggingface_hub.list_repo_tree(
+            repo, repo_type="dataset", revision=commit, recursive=True
+        )
+        return {each.path: each.size for each in tree if hasattr(each, "size")}, commit
+
+
+def open_remote(repo: str, name: str, size: int, commit: str) -> Any:
+    """A file that fetches just the ranges that are read."""
+    return huggingface_hub.HfFileSystem().open(
+        f"datasets/{repo}/{name}", revision=commit, size=size, cache_type="none"
+    )
 
 
 def download(repo: str, names: Sequence[str], revision: str) -> tuple[tuple[Path, ...], str]:
     """The files, all from one commit, and that commit. A cached commit needs no network."""
     files = []
     for name in names:
-        with _explained(f"{name} of {repo}", revision):
+        with explained(f"{name} of {repo}", revision):
             found = huggingface_hub.hf_hub_download(
                 repo, name, repo_type="dataset", revision=revision
             )
@@ -28,7 +46,7 @@ def download(repo: str, names: Sequence[str], revision: str) -> tuple[tuple[Path
 
 
 @contextmanager
-def _explained(what: str, revision: str) -> Iterator[None]:
+def explained(what: str, revision: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:

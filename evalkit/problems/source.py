@@ -21,6 +21,12 @@ class DataChoice:
     dataset_revision: str | None = None
     release_version: str = releases.LATEST
     not_fast: bool = False
+    # These are for contest data sets: see `contests.catalog`.
+    split: str | None = None
+    subset: str | None = None
+    custom_reader: Path | None = None
+    testlib_path: Path | None = None
+    codecontests_path: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def locate(choice: DataChoice, known: Sequence[HubSet]) -> Source:
     if name == STARTER:
         return Source(name)
     if is_local:
-        return Source(name, _local_files(path, choice.release_version))
+        return Source(name, local_files(path, choice.release_version))
     is_like_a_file = name.endswith((".gz", *(ending for kind in _KINDS for ending in kind)))
     if is_like_a_file or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         nearby = [str(each) for each in path.parent.glob("*")]
@@ -64,7 +70,7 @@ def locate(choice: DataChoice, known: Sequence[HubSet]) -> Source:
     return Source(name, files, commit)
 
 
-def _local_files(path: Path, release: str) -> tuple[Path, ...]:
+def local_files(path: Path, release: str) -> tuple[Path, ...]:
     if not path.is_dir():
         return (path,)
     names = [each.relative_to(path).as_posix() for each in path.rglob("*") if each.is_file()]
@@ -83,12 +89,12 @@ def _data_files(names: Sequence[str], release: str, where: str) -> list[str]:
         return wanted
     for endings in _KINDS:
         if found := [n for n in visible if n.endswith(endings) and Path(n).name not in _NOTES]:
-            splits = {name: _split(name) for name in found}
+            splits = {name: split_of(name) for name in found}
             has_test = "test" in splits.values()
             return [name for name in found if not has_test or splits[name] in ("test", None)]
     raise InputError(f"{where} holds no JSONL, JSON, gzip, Parquet or Arrow file")
 
 
-def _split(name: str) -> str | None:
+def split_of(name: str) -> str | None:
     found = re.search(r"(?:^|/)(train|validation|valid|test)(?![a-z])", name)
     return found[1] if found else None

@@ -4,12 +4,13 @@ import json
 import random
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from evalkit.folders import TASKS
 from evalkit.judge.suite import Case, digest_of
+from evalkit.problems.problem import Description, Problem, make_problem
 
 _FOLDER = TASKS / "starter"
 
@@ -91,6 +92,11 @@ class StarterProblem:
             functional=bool(self.function),
         )
 
+    def problem(self) -> Problem:
+        problem = make_problem(Description(**self.row()), self.cases(), self.function)
+        checker = bundled_checker(self.folder.name)
+        return replace(problem, suite=replace(problem.suite, checker=checker))
+
 
 def starter_problems() -> list[StarterProblem]:
     return [
@@ -99,10 +105,17 @@ def starter_problems() -> list[StarterProblem]:
     ]
 
 
-def known_solutions(problem_id: str) -> dict[str, tuple[str, bool]]:
+def bundled_checker(problem_id: str) -> str | None:
+    """It is trusted, so the id is looked for among the folders, and never made into a path."""
+    found = (path for path in _FOLDER.glob("*/checker.py") if path.parent.name == problem_id)
+    return next((path.read_text("utf-8") for path in found), None)
+
+
+def known_solutions(problem_id: str, pattern: str = "*.py") -> dict[str, tuple[str, bool]]:
     """Each solution's program and whether it is right, by file name."""
     folder = _FOLDER / problem_id
+    right = [folder / "solution.py", *sorted(folder.glob(f"right/{pattern}"))]
     return {
-        path.relative_to(folder).as_posix(): (path.read_text("utf-8"), path.parent == folder)
-        for path in (folder / "solution.py", *sorted(folder.glob("wrong/*.py")))
+        path.relative_to(folder).as_posix(): (path.read_text("utf-8"), path in right)
+        for path in (*right, *sorted(folder.glob(f"wrong/{pattern}")))
     }
