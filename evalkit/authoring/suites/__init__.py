@@ -1,0 +1,1 @@
+"""Measuring a test suite on known solutions, and making it stronger."""

@@ -1,0 +1,111 @@
+"""What a suite says of a known solution, and the rates that follow from that."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Self
+
+from evalkit.errors import InputError, JudgeError
+from evalkit.judge.panel import Panel
+from evalkit.judge.program import CheckerError, GradeProgram
+from evalkit.judge.suite import Suite
+from evalkit.judge.verdict import Grade, Verdict
+from evalkit.problems.contests.solved import Solution
+from evalkit.stats.rates import mean_rate
+
+MISSING = "missing"  # a fault of ours, which another try may mend
+# None of these says anything about the tests, so they count in no rate.
+APART = ("missing_runtime", "compile_error", "checker_fault", "unlabelled", MISSING)
+
+Counts = Mapping[str, Sequence[int]]  # for "tpr" and "tnr": judged rightly, and judged at all
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str  # or one of APART
+    failed_test: int | None = None
+    error: str = ""
+
+    @classmethod
+    def of(cls, graded: Future[Grade | CheckerError]) -> Self:
+        try:
+            grade = graded.result()
+        except (JudgeError, InputError) as error:
+            return cls(MISSING, error=str(error))
+        if isinstance(grade, CheckerError):
+            return cls("checker_fault", error=str(grade))
+        return cls(grade.verdict.value, grade.failed_test, grade.error)
+
+    @property
+    def is_apart(self) -> bool:
+        return self.verdict in APART
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == Verdict.ACCEPTED
+
+
+def foregone(panel: Panel, solution: Solution) -> Outcome | None:
+    """The outcome, where it is known without running anything."""
+    if solution.is_right is None:
+        return Outcome("unlabelled")
+    if not panel.version(solution.language):
+        return Outcome("missing_runtime")
+    return None if solution.program.strip() else Outcome("compile_error", error="it is empty")
+
+
+def submit(panel: Panel, solution: Solution, suite: Suite) -> Future[Grade | CheckerError]:
+    work = GradeProgram(panel.terms(solution.language), solution.program)
+    return panel.executor.submit(work, suite)
+
+
+def counts_of(judged: Iterable[tuple[Solution, Outcome]]) -> dict[str, list[int]]:
+    pairs = Counter((each.is_right, said.passed) for each, said in judged if not said.is_apart)
+    return {
+        name: [pairs[kind, kind], pairs[kind, True] + pairs[kind, False]]
+        for name, kind in (("tpr", True), ("tnr", False))
+    }
+
+
+def apart_of(judged: Iterable[tuple[Solution, Outcome]]) -> dict[str, dict[str, int]]:
+    """How many were counted apart, by reason and language."""
+    return total_apart({said.verdict: {each.language: 1}} for each, said in judged if said.is_apart)
+
+
+def total_apart(counts: Iterable[Mapping[str, Mapping[str, int]]]) -> dict[str, dict[str, int]]:
+    totals: dict[str, Counter[str]] = {}
+    for each in counts:
+        for reason, by_language in each.items():
+            totals.setdefault(reason, Counter()).update(by_language)
+    return {reason: dict(sorted(totals[reason].items())) for reason in APART if reason in totals}
+
+
+def rates(problems: Sequence[Counts]) -> dict[str, Any]:
+    """Macro rates weigh each problem alike, and micro rates each solution. The intervals of both
+    take the problem as the unit, since one weak suite misjudges many solutions at once.
+    """
+    with_both = [each for each in problems if each["tpr"][1] and each["tnr"][1]]
+    return {
+        **_rates(problems, is_micro=False),
+        "micro": _rates(problems, is_micro=True),
+        "with_both": {"problems": len(with_both), **_rates(with_both, is_micro=False)},
+        "solutions": {
+            kind: sum(each[name][1] for each in problems)
+            for kind, name in (("right", "tpr"), ("wrong", "tnr"))
+        },
+    }
+
+
+def _rates(problems: Sequence[Counts], is_micro: bool) -> dict[str, Any]:
+    result: dict[str, Any] = {"tpr": None, "tnr": None, "interval": {}}
+    for name in ("tpr", "tnr"):
+        scores: list[float] = []
+        owners: list[int] = []
+        for number, (good, total) in enumerate(each[name] for each in problems if each[name][1]):
+            scores += [good / total] * (total if is_micro else 1)
+            owners += [number] * (total if is_micro else 1)
+        if scores:
+            rate = mean_rate(scores, owners)
+            result[name], result["interval"][name] = rate.value, [rate.low, rate.high]
+    return result
