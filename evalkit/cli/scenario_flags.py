@@ -2,6 +2,7 @@
 
 import logging
 
+from evalkit.cli.contest_flags import add_contest_flags
 from evalkit.cli.judge_flags import add_judge_flags, judge_settings_of
 from evalkit.cli.option_flags import add_option_flags, own_flags, refuse_foreign
 from evalkit.cli.parser import Flags, Parser
@@ -23,6 +24,7 @@ def add_scenario_flags(parser: Parser) -> None:
     add("--not_fast", action="store_true", help="all of each problem's tests: 9.4 GB")
     add("--language", choices=LANGUAGES, help="others get the stdin problems only (python)")
     add("--rules", choices=RULES, help="a contest judge's verdicts, or LiveCodeBench's (judge)")
+    add_contest_flags(parser)
     add_selection_flags(parser)
     add_shard_flag(parser)
     add_judge_flags(parser)
