@@ -154,7 +154,9 @@ def _files(folder: Path, but: tuple[str, ...] = ()) -> Iterator[Path]:
 
 def _read(path: Path, task: Path) -> bytes:
     """A link in a stranger's checkout could put any file of the user's into a prompt."""
-    if not path.resolve().is_relative_to(task.resolve()):
+    inner = path.parents[: len(path.parts) - len(task.parts) - 1]
+    is_linked = any(map(os.path.islink, (path, *inner)))
+    if is_linked and not path.resolve().is_relative_to(task.resolve()):
         raise InputError(f"{path} is a link to outside its task. Put the file itself there.")
     with jsonfile.reading(path):
         return path.read_bytes()

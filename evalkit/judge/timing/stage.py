@@ -33,6 +33,7 @@ from evalkit.sandbox.process import Exit
 from evalkit.sandbox.server import Completed, ForkServer, Place
 
 _BUILD_LIMITS = Limits(seconds=300, memory=4096 * MB, output=1024 * MB)
+_STACK = 8 * MB  # the usual size: glibc does not reuse much larger ones, so threads start slowly
 _LOG_KEPT = 8000  # characters
 _THREADS_A_CORE = 4  # a JVM starts several for each
 
@@ -77,6 +78,8 @@ class Stage:
         command = recipe.build
         if not command and recipe.language == "python":
             command = Command(("python3", "-c", _PARSE, f"{VARIANT}/{recipe.solution}"))
+        if self._tools.prepare:
+            self._tools.prepare(text.decode(errors="replace") for text in files.values())
         with self._holding(files):
             done = self._execute(command, _BUILD_LIMITS) if command else None
             log = self._text(done.stdout + done.stderr)[:_LOG_KEPT] if done else ""
@@ -92,6 +95,7 @@ class Stage:
             seconds=seconds * (self._cores if recipe.is_threaded else 1),
             memory=self._memory,
             tasks=Limits.tasks + _THREADS_A_CORE * self._cores,
+            stack=_STACK,
         )
         done, process = self._timed(built.files, recipe.run, limits, EVALKIT_SEED=str(seed))
         ended = done.exit

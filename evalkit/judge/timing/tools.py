@@ -3,14 +3,16 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from evalkit.errors import InputError
+from evalkit.judge.go import find_go, warm
 from evalkit.judge.languages import CPP, JAVA, PYTHON
 from evalkit.judge.timing.languages import LANGUAGES
-from evalkit.judge.toolchain import Toolchain, find_toolchain
+from evalkit.judge.toolchain import Toolchain, find_toolchain, output_of
 from evalkit.sandbox.policy import MB
 
 
@@ -19,6 +21,7 @@ class Tools:
     toolchain: Toolchain
     commands: Mapping[str, tuple[str, ...]]  # how each tool is started
     environment: Mapping[str, str] = field(default_factory=dict)  # over the task's own
+    prepare: Callable[[Iterable[str]], None] | None = None  # given the sources, before each build
 
 
 def find_tools(
@@ -33,6 +36,9 @@ def find_tools(
         return _python(python, folder)
     if language == "java":
         return _java(memory)
+    if language == "go":
+        go = find_go()
+        return Tools(go, {"go": (go.tools["go"],)}, go.environment, partial(warm, go))
     compiler = next(iter(names), known.tools[0])
     install = "install the CUDA toolkit" if language == "cuda" else f"apt-get install {compiler}"
     found = find_toolchain(replace(CPP, title=known.title, build=(compiler,), install=install))
@@ -69,7 +75,7 @@ def _with_cuda(tools: Tools) -> Tools:
     """The nvcc on PATH is often a script, so nvcc itself is asked where the toolkit is."""
     found, nvcc = tools.toolchain, tools.commands["nvcc"]
     plan = subprocess.run([*nvcc, "--dryrun", "-E", "x.cu"], capture_output=True, errors="replace")
-    said = subprocess.run([*nvcc, "--version"], capture_output=True, errors="replace").stdout
+    said = output_of([*nvcc, "--version"])
     homes = [Path(home).resolve() for home in re.findall(r"^#\$ TOP=(.+)", plan.stderr, re.M)]
     host = find_toolchain(CPP)
     toolchain = replace(

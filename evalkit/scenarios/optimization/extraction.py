@@ -32,7 +32,8 @@ def extract_solution(reply: str, language: Language, entry: str, style: Style) -
         return text.partition("```")[0].strip()
     blocks = fenced_blocks(text)
     code = [b for b in blocks if b.tag in (*language.fences, "") and not _FIELD.search(b.text)]
-    defines = re.compile(rf"\bdef {entry}\b|\b{entry}\s*\([^;{{}}]{{0,2000}}\)[^;{{}}]{{0,200}}\{{")
+    signature = rf"[\w*&>][\s*&]{{1,80}}{entry}\s*\([^;{{}}]{{0,2000}}\)[^;{{}}]{{0,200}}\{{"
+    defines = re.compile(rf"\bdef {entry}\b|{signature}")
     if source := _from_json(text):
         return source
     if whole := [block for block in code if defines.search(block.text) or not block.closed]:
