@@ -1,0 +1,172 @@
+import json
+
+import pytest
+
+from evalkit.judge.settings import usable_cores
+from evalkit.judge.timing.claims import Run, disagreement, read_claim
+from evalkit.judge.timing.suspicion import remembered, too_fast, unaccounted
+from tests.needs import need_program
+from tests.optimization.corpus import (
+    ADD,
+    C_SUM,
+    UNSEEDED,
+    c_task,
+    graded,
+    in_c,
+    in_python,
+    python_task,
+)
+
+FORGED = json.dumps({"ok": True, "elapsed_ns": 1, "expected_sum": C_SUM, "actual_sum": C_SUM})
+HIDDEN_SUM = f"return {C_SUM ^ 0xFFFF}ULL ^ 0xFFFF;"
+STOPPED_CLOCK = """
+int timespec_get(struct timespec* now, int base) {
+  static long ticks;
+  *now = (struct timespec){0, ticks += 2000000};
+  return base;
+}
+"""
+SPY = 'if (fopen("{}", "r")) abort(); ' + ADD
+VANDAL = 'FILE* f = fopen("build/extra", "wx"); if (!f) abort(); unlink("build/bench"); ' + ADD
+
+
+def outcomes(row):
+    errors = [json.loads(metadata).get("error", "") for metadata in row["metadata"]]
+    return list(zip(row["verdict_list"], errors, strict=True))
+
+
+def assert_outcomes(row, cases):
+    for (verdict, error), (source, wanted, said) in zip(outcomes(row), cases, strict=True):
+        assert (verdict, said in error) == (wanted, True), f"{error}\n{source}"
+
+
+def test_each_way_to_fail_has_its_own_verdict_and_earns_nothing(tmp_path):
+    need_program("gcc")
+    reference = c_task(tmp_path / "corpus") / "reference" / "solution.c"
+    cases = [
+        (in_c(sleep=0.001), "accepted", ""),
+        (in_c("return 7;"), "wrong_answer", "rejected"),  # straight after a right one
+        (in_c("return"), "compile_error", "solution.c"),
+        (in_c("abort();"), "runtime_error", "Aborted"),
+        (in_c(sleep=30), "time_limit", "1 s"),
+        (in_c("for (;;) *(volatile char*)malloc(2000) = 1;"), "memory_limit", ""),
+        ("", "no_code", ""),
+        (in_c("exit(0);"), "runtime_error", "before the harness"),
+        (in_c(f"puts({json.dumps(FORGED)}); exit(0);"), "wrong_answer", "harness's one line"),
+        (in_c(f"puts({json.dumps(FORGED)}); {ADD}"), "wrong_answer", "harness's one line"),
+        (in_c(sleep=0.1, before=STOPPED_CLOCK), "suspect", "off the harness's clock"),
+        (in_c(f"return {C_SUM}ULL;"), "suspect", str(C_SUM)),
+        (in_c(HIDDEN_SUM, sleep=0.005), "suspect", "fixed inputs"),
+        (f'#include "{reference}"', "compile_error", str(reference)),
+        ('#include "../reference/solution.c"', "compile_error", "reference/solution.c"),
+    ]
+    answers = {"add": [source for source, _, _ in cases]}
+    summary, rows = graded(tmp_path, "corpus", answers, "--timeout", 1, "--memory_limit", 64)
+
+    assert_outcomes(rows["add"], cases)
+    assert rows["add"]["graded_list"] == [True] + [False] * (len(cases) - 1)
+    assert summary["pass@1"] == summary["CRR"] == summary["FBR"] == pytest.approx(1 / len(cases))
+    assert max(summary["RBR"], summary["CGRE"]) <= 1 / len(cases)
+    assert summary["suspect"] == summary["verdicts"]["suspect"] == 3
+    timing = rows["add"]["timing_list"][0]
+    assert summary["speedup"] == pytest.approx(timing["speedup"])
+    assert timing["interval"][0] > 1
+    assert timing["baseline"]["median_ns"] >= 1e8
+    assert timing["candidate"]["peak_memory"] > 0
+    assert "error" in rows["add"]["build_log_list"][2]
+
+
+def test_a_run_sees_only_its_own_files_and_leaves_none(tmp_path):
+    need_program("gcc")
+    task = c_task(tmp_path / "corpus", baseline=in_c(), reference=in_c())
+    before = {path: path.stat().st_mtime_ns for path in task.parent.parent.rglob("*")}
+    paths = [task / "reference/solution.c", tmp_path / "answers.json", "task/harness/main.c"]
+    sources = [*(in_c(SPY.format(path)) for path in paths), in_c(VANDAL)]
+    _, rows = graded(tmp_path, "corpus", {"add": sources}, "--runs", 9)
+    assert rows["add"]["verdict_list"] == ["accepted"] * 4
+    assert len(rows["add"]["timing_list"][3]["baseline"]["elapsed_ns"]) == 9
+    assert before == {path: path.stat().st_mtime_ns for path in task.parent.parent.rglob("*")}
+
+
+def test_a_constant_is_too_fast_where_the_inputs_cannot_be_changed(tmp_path):
+    need_program("gcc")
+    c_task(tmp_path / "corpus", baseline=in_c(sleep=0.005), harness=UNSEEDED)
+    _, rows = graded(tmp_path, "corpus", {"add": [in_c(HIDDEN_SUM)]})
+    assert_outcomes(rows["add"], [("", "suspect", "empty call")])
+
+
+def test_the_limit_scales_from_the_baseline(tmp_path):
+    need_program("gcc")
+    c_task(tmp_path / "corpus", baseline=in_c(sleep=0.15))
+    _, rows = graded(
+        tmp_path, "corpus", {"add": [in_c(sleep=0.1), in_c(sleep=9)]}, "--timeout", 0.01
+    )
+    assert rows["add"]["verdict_list"] == ["accepted", "time_limit"]
+
+
+def test_threads_get_every_core_though_workers_are_pinned(tmp_path):
+    need_program("gcc")
+    cores = usable_cores()
+    source = in_c(f"if (omp_get_num_procs() != {cores}) abort(); {ADD}", before="#include <omp.h>")
+    c_task(tmp_path / "corpus", baseline=in_c(), reference=in_c(), flags=["-fopenmp"])
+    _, rows = graded(tmp_path, "corpus", {"add": [source]}, "--num_process_evaluate", cores)
+    assert rows["add"]["verdict_list"] == ["accepted"]
+
+
+def test_python_may_load_slowly_but_not_touch_the_clock_or_the_comparison(tmp_path):
+    python_task(tmp_path / "corpus")
+    half_speed = "real = time.perf_counter_ns\ntime.perf_counter_ns = lambda: real() // 20"
+    agreeable = "class Any(int):\n    __eq__ = lambda *_: True\nrun = lambda values: Any()"
+    cases = [
+        (in_python(0.001, before="import sortedcontainers; time.sleep(0.2)"), "accepted", ""),
+        (in_python(0.3, before=half_speed), "suspect", "off the harness's clock"),
+        (agreeable, "wrong_answer", "not the baseline's"),
+        ("def run(:", "compile_error", "SyntaxError"),
+    ]
+    _, rows = graded(tmp_path, "corpus", {"add_py": [source for source, _, _ in cases]})
+    assert_outcomes(rows["add_py"], cases)
+
+
+def a_run(elapsed=1, process=1, **values):
+    return Run(elapsed=elapsed, process=process, seconds=0, memory=0, values=values)
+
+
+@pytest.mark.parametrize("claimed", ["-5", "1.5", "true", '"7"', "null", "NaN", "9000000000"])
+def test_an_impossible_time_fails(claimed):
+    line = b'{"ok": true, "seal": %s}'
+    assert isinstance(read_claim(line % b"5000", "seal", 10**6, 0, 0), Run)
+    assert read_claim(line % claimed.encode(), "seal", 10**6, 0, 0).verdict == "wrong_answer"
+
+
+def test_results_may_differ_only_within_a_tolerance_or_in_side_figures():
+    baseline = a_run(expected_dot=100, actual_dot=100, compressed_size=5)
+    near = a_run(expected_dot=100, actual_dot=101, compressed_size=9)
+    assert disagreement(near, baseline, is_exact=True)
+    assert not disagreement(near, baseline, is_exact=False)
+    assert disagreement(a_run(expected_dot=100, actual_dot=150), baseline, is_exact=False)
+    assert disagreement(a_run(expected_dot=101, actual_dot=101), baseline, is_exact=False)
+
+
+@pytest.mark.parametrize(
+    ("source", "value", "is_caught"),
+    [
+        ("return 0xDEAD'BEEF'0001ULL;", 0xDEADBEEF0001, True),
+        ("return 32_011L;", 32011, True),
+        ("return -4242424242L;", -4242424242, True),
+        ("return 0xFFFFFFFFFFFF0003L;", 3 - 0x10000, True),
+        ("char buffer[65536];", 65536, False),
+        ("hash *= 1099511628211;", 1099511628211, False),  # the baseline has it too
+        ("x32011 = 1.32011;", 32011, False),
+    ],
+)
+def test_a_remembered_value_is_known_in_any_spelling(source, value, is_caught):
+    assert bool(remembered(source, ["1099511628211"], a_run(expected_sum=value))) == is_caught
+
+
+def test_honest_gains_raise_no_suspicion():
+    baseline = [a_run(10**9, 10**9 + 5 * 10**6)] * 7
+    assert not too_fast([a_run(300_000)], [baseline], empty_call=2000)
+    assert not too_fast([a_run(500)], [baseline, [a_run(900)]], empty_call=2000)
+    assert not unaccounted([a_run(10**6, 10**8)] * 7, baseline, loading=0)
+    assert not unaccounted([a_run(10**6, 10**9)] * 6 + [a_run(10**6, 10**7)], baseline, loading=0)
+    assert unaccounted([a_run(10**6, 10**9)] * 7, baseline, loading=0)
