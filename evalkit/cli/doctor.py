@@ -5,9 +5,11 @@ from typing import Any
 
 from evalkit.cli import terminal
 from evalkit.cli.parser import Flags, Parser
-from evalkit.errors import InputError
+from evalkit.errors import EvalkitError, InputError
 from evalkit.folders import cache_dir
 from evalkit.judge.languages import LANGUAGES
+from evalkit.judge.projects.kit import Kit
+from evalkit.judge.projects.kits import KITS
 from evalkit.judge.service import JudgeService
 from evalkit.judge.settings import JudgeSettings, usable_cores
 from evalkit.models.backends import availability
@@ -26,6 +28,7 @@ def main(flags: Flags) -> int:
     findings = {
         "confinement": _confinement(),
         "languages": {name: _language(flags, name) for name in LANGUAGES},
+        "repoedit": {name: _toolchain(kit) for name, kit in KITS.items()},
         "backends": {name: _finding(not why, why or "") for name, why in availability().items()},
     }
     if "json" in flags:
@@ -62,3 +65,12 @@ def _language(flags: Flags, name: str) -> dict[str, Any]:
             return _finding(True, judge.describe()["toolchain"])
     except InputError as error:
         return _finding(False, str(error))
+
+
+def _toolchain(kit: Kit) -> dict[str, Any]:
+    """It is only looked for, since a first build can take a while: `tasks verify` tries it."""
+    try:
+        found = _finding(True, f"{kit.find().version} ({kit.install})")
+    except EvalkitError as error:
+        found = _finding(False, str(error))
+    return found | {"install": kit.install}

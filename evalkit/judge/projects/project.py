@@ -17,7 +17,7 @@ _PLAIN_PATH = re.compile(rf"({_PART}/){{0,12}}{_PART}", re.ASCII)
 
 def is_plain(path: str) -> bool:
     """Relative, and with no part that is hidden, leads upward or reads as a flag."""
-    return bool(_PLAIN_PATH.fullmatch(path))
+    return len(path) <= 200 and bool(_PLAIN_PATH.fullmatch(path))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,9 +2,11 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 from evalkit.errors import InputError, JudgeError
@@ -16,7 +18,7 @@ from evalkit.judge.projects.work import RunTests, TryKit
 from evalkit.judge.service import judge_version
 from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.suite import digest_of
-from evalkit.judge.verdict import Grade
+from evalkit.judge.verdict import Grade, Verdict
 from evalkit.sandbox.policy import MB
 
 SECONDS = 180.0  # for all of a project's tests
@@ -36,7 +38,7 @@ class ProjectJudge:
         self._cache = VerdictCache(cache_dir()) if settings.verdict_cache else None
         self._toolchains: dict[str, str | InputError] = {}
         self._lock = threading.Lock()
-        self._waiting: dict[str, list[Future[Grade]]] = {}
+        self._running: dict[str, Future[Grade]] = {}
         self._owner: int | None = os.getpid()
 
     def describe(self) -> dict[str, Any]:
@@ -61,11 +63,9 @@ class ProjectJudge:
             raise InputError(str(found))
         return found
 
-    def key(self, project: Project, files: Files, required: Sequence[str] = ()) -> str:
+    def key(self, project: Project, files: Files) -> str:
         terms = repr(self.describe()), self.toolchain(project.language)
-        return digest_of(
-            *terms, project.digest, digest_of_files(project.admitted(files)), *required
-        )
+        return digest_of(*terms, project.digest, digest_of_files(project.admitted(files)))
 
     def submit(
         self, project: Project, files: Files, required: Sequence[str] = (), fresh: bool = False
@@ -78,33 +78,28 @@ class ProjectJudge:
         """
         if self._owner != os.getpid():
             raise JudgeError("this judge is closed, or belongs to the process that made it")
-        key = self.key(project, files, required)
-        future: Future[Grade] = Future()
-        if self._cache and not fresh and (known := self._cache.get(key)):
-            future.set_result(known)
-            return future
-        ticket = f"{key} {id(future)}" if fresh else key
+        key = self.key(project, files)
+        work = RunTests(dict(files), self._seconds, self._memory_limit * MB)
+        graded = self._executor.submit(work, project) if fresh else self._once(key, work, project)
+        return then(graded, lambda grade: _held_to(required, grade))
+
+    def _once(self, key: str, work: RunTests, project: Project) -> Future[Grade]:
         with self._lock:
-            self._waiting.setdefault(ticket, []).append(future)
-            if len(self._waiting[ticket]) > 1:
+            if running := self._running.get(key):
+                return running
+            if self._cache and (known := self._cache.get(key)):
+                future: Future[Grade] = Future()
+                future.set_result(known)
                 return future
-        work = RunTests(dict(files), tuple(required), self._seconds, self._memory_limit * MB)
-        graded = self._executor.submit(work, project)
-        graded.add_done_callback(lambda done: self._finish(ticket, None if fresh else key, done))
+            future = self._running[key] = self._executor.submit(work, project)
+        future.add_done_callback(lambda done: self._keep(key, done))
         return future
 
-    def _finish(self, ticket: str, key: str | None, done: Future[Grade]) -> None:
-        error = JudgeError("the judge was closed") if done.cancelled() else done.exception()
-        if self._cache and key and not error:
+    def _keep(self, key: str, done: Future[Grade]) -> None:
+        if self._cache and not done.cancelled() and not done.exception():
             self._cache.put(key, done.result(), portable=False)  # many tests read the clock
         with self._lock:
-            futures = self._waiting.pop(ticket)
-        for future in futures:
-            with suppress(InvalidStateError):  # its caller cancelled it
-                if error:
-                    future.set_exception(error)
-                else:
-                    future.set_result(done.result())
+            del self._running[key]
 
     def close(self) -> None:
         """Stop the workers. What is not graded yet fails with JudgeError."""
@@ -120,3 +115,31 @@ class ProjectJudge:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def then(graded: Future[Grade], change: Callable[[Grade], Grade]) -> Future[Grade]:
+    """A future of the changed grade. Cancelling it leaves the other alone, for its other takers."""
+    changed: Future[Grade] = Future()
+
+    def pass_on(done: Future[Grade]) -> None:
+        with suppress(InvalidStateError):
+            if (
+                error := JudgeError("the judge was closed")
+                if done.cancelled()
+                else done.exception()
+            ):
+                changed.set_exception(error)
+            else:
+                changed.set_result(change(done.result()))
+
+    graded.add_done_callback(pass_on)
+    return changed
+
+
+def _held_to(required: Sequence[str], grade: Grade) -> Grade:
+    absent = (Counter(required) - Counter(grade.details["passed"])).total()
+    grade = replace(grade, tests_total=max(grade.tests_total, grade.tests_passed + absent))
+    if not (grade.passed and absent):
+        return grade
+    error = f"{absent} of the tests were skipped or did not run"
+    return replace(grade, verdict=Verdict.RUNTIME_ERROR, error=error)

@@ -3,7 +3,6 @@
 import re
 import secrets
 import signal
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -37,7 +36,6 @@ _BREACHES = {
 @dataclass(frozen=True)
 class RunTests(Work[Project, Grade]):
     files: Files  # the candidate's
-    required: tuple[str, ...]  # the tests that have to pass, with a name once for each
     seconds: float
     memory: int  # bytes
 
@@ -46,7 +44,7 @@ class RunTests(Work[Project, Grade]):
 
         kit, suites = KITS[material.language], material.suites
         if not suites:
-            return Attempt(Grade(verdict=Verdict.RUNTIME_ERROR, error="there is no file of tests"))
+            return Attempt(_untested(Verdict.RUNTIME_ERROR, "no file holds tests"))
         toolchain, server = _start(kit, bench)
         files = material.admitted(self.files) | dict(material.fixed)
         nonce = "zz" + secrets.token_hex(8)  # last, where tests run in the order of their names
@@ -62,10 +60,11 @@ class RunTests(Work[Project, Grade]):
         except BuildError:
             breach = site.exits[-1].breach
             error = f"the build passed its {breach} limit" if breach else "the build failed"
-            grade = Grade(verdict=Verdict.COMPILE_ERROR, error=error)
+            grade = _untested(Verdict.COMPILE_ERROR, error)
         scratch.clear(server.scratch)
+        output = cleaned(site.output, kit.noise, site.root, nonce)
         return Attempt(
-            replace(grade, output=cleaned(site.output, kit.noise, site.root, nonce)),
+            replace(grade, output=output, details=grade.details | {"toolchain": toolchain.version}),
             cut_short=not grade.passed,
             starved=any(ended.breach == "wall" for ended in site.exits),
             killed=any(ended.was_killed for ended in site.exits),
@@ -78,7 +77,6 @@ class RunTests(Work[Project, Grade]):
         outcomes = [(name, state) for name, state in reported if nonce not in name]
         passed = sorted(name for name, state in outcomes if state == "passed")
         failed = sorted(name for name, state in outcomes if state == "failed")
-        absent = (Counter(self.required) - Counter(passed)).total()
         ended = next((each for each in site.exits if not each.succeeded), None)
         verdict, error = Verdict.RUNTIME_ERROR, ""
         if breach := next((each.breach for each in site.exits if each.breach), None):
@@ -97,8 +95,6 @@ class RunTests(Work[Project, Grade]):
             error = "the tests did not run to their end"
         elif any(site.read(site.root / s) not in (None, site.files[s]) for s in site.suites):
             error = "a file of tests was changed while they ran"
-        elif absent:
-            error = f"{absent} of the tests were skipped or did not run"
         elif not passed:
             error = "no test ran"
         else:
@@ -106,7 +102,7 @@ class RunTests(Work[Project, Grade]):
         return Grade(
             verdict=verdict,
             tests_passed=len(passed),
-            tests_total=len(passed) + max(len(failed), absent),
+            tests_total=len(passed) + len(failed),
             seconds=round(site.seconds, 4),
             slowest=round(site.seconds, 4),
             error=error,
@@ -114,7 +110,7 @@ class RunTests(Work[Project, Grade]):
         )
 
     def as_killer(self) -> Grade:
-        return Grade(verdict=Verdict.RUNTIME_ERROR, error="it twice killed its worker")
+        return _untested(Verdict.RUNTIME_ERROR, "it twice killed its worker")
 
 
 @dataclass(frozen=True)
@@ -130,7 +126,7 @@ class TryKit(Work[NoMaterial, str]):
         kit = KITS[self.language]
         project = Project(self.language, "trial", {}, kit.trial)
         try:
-            grade = RunTests({}, (), _TRIAL_SECONDS, self.memory).do(project, bench).result
+            grade = RunTests({}, _TRIAL_SECONDS, self.memory).do(project, bench).result
             counts = grade.tests_passed, grade.tests_total
             if grade.verdict is Verdict.WRONG_ANSWER and counts == (1, 2):
                 return Attempt(_start(kit, bench)[0].version)
@@ -141,6 +137,10 @@ class TryKit(Work[NoMaterial, str]):
             f"{kit.title} failed its self-test under {bench.confinement.describe()} ({fault}). "
             f"Check --memory_limit, and run {kit.install}"
         )
+
+
+def _untested(verdict: Verdict, error: str) -> Grade:
+    return Grade(verdict=verdict, error=error, details={"passed": [], "failed": []})
 
 
 def _start(kit: Kit, bench: Bench) -> tuple[Toolchain, "ForkServer"]:

@@ -10,12 +10,11 @@ from evalkit.jsonfile import write_atomically
 from evalkit.judge.languages import CPP
 from evalkit.judge.projects.kit import Kit, Outcome, reported
 from evalkit.judge.suite import digest_of
-from evalkit.judge.toolchain import Toolchain, build_cache, filling, find_toolchain
+from evalkit.judge.toolchain import Toolchain, build_cache, filling, find_toolchain, installed
 
 if TYPE_CHECKING:
     from evalkit.judge.projects.site import Site
 
-_CATCH = Path("/usr/include/catch2/catch.hpp")
 _FLAGS = "-Wall -Wextra -Wpedantic -Werror -fmax-errors=20 -DEXERCISM_RUN_ALL_TESTS -pipe -pthread"
 _MAIN = """
 #define CATCH_CONFIG_MAIN
@@ -57,17 +56,18 @@ TEST_CASE("SENTINEL") {
 
     def find(self) -> Toolchain:
         self.tool("g++")
-        if not _CATCH.exists():
+        places = (installed() / "catch2" / "include" / "catch2", Path("/usr/include/catch2"))
+        if not (header := next((p for p in places if (p / "catch.hpp").exists()), None)):
             raise self.missing("Catch 2")
         compiler = find_toolchain(CPP)
-        catch = re.search(r"Catch v[\d.]+|$", _CATCH.read_text(errors="replace"))
+        catch = re.search(r"Catch v[\d.]+|$", (header / "catch.hpp").read_text(errors="replace"))
         boost = ", Boost" * Path("/usr/include/boost/date_time").is_dir()
         cache = build_cache("catch", compiler.version, _MAIN)
         return replace(
             compiler,
             version=f"{compiler.version}, {catch and catch[0]}{boost}",
-            readable=(*compiler.readable, cache),
-            libraries={"catch": cache},
+            readable=(*compiler.readable, header, cache),
+            libraries={"header": header, "built": cache},
         )
 
     def sentinel_for(self, suite: str) -> str:
@@ -78,7 +78,8 @@ TEST_CASE("SENTINEL") {
         asked = re.search(r"CXX_STANDARD (\d+)", site.files.get("CMakeLists.txt", ""))
         site.build(
             *("g++", f"-std=c++{asked[1] if asked else 20}", *_FLAGS.split()),
-            *(f"-isystem{_CATCH.parent}", *_units(site), str(_main(site)), f"-o{program}"),
+            *("-isystem", str(site.toolchain.libraries["header"]), f"-o{program}"),
+            *(*_units(site), str(_main(site))),
         )
         site.seal([program])
         site.test(program, REPORT=str(report))
@@ -104,8 +105,8 @@ def _units(site: "Site") -> list[str]:
 def _main(site: "Site") -> Path:
     """Catch's own code takes 15 s to compile, so that is done once, with no candidate's files."""
     own = [text for path, text in site.files.items() if Path(path).name == "catch.hpp"]
-    header = own[0] if own else _CATCH.read_text(errors="surrogateescape")
-    cache = site.toolchain.libraries["catch"]
+    system, cache = site.toolchain.libraries["header"], site.toolchain.libraries["built"]
+    header = own[0] if own else (system / "catch.hpp").read_text(errors="surrogateescape")
     kept = cache / f"{digest_of(header)}.o"
     if not kept.exists():
         with filling(cache):

@@ -1,6 +1,7 @@
 """A script for the sandbox: runs pytest on the suites, and writes each outcome to a file."""
 
 import os
+import runpy
 import site
 import sys
 from collections.abc import Generator
@@ -43,6 +44,7 @@ def _text(path: str) -> str:
 
 if __name__ == "__main__":
     site.setquit()
+    runpy.run_path(f"{os.path.dirname(__file__)}/warmup.py")["keep_semaphores_private"]()
     report, *suites = sys.argv[1:]
     settings = [name for name in ("pytest.ini", "pyproject.toml") if os.path.exists(name)]
     flags = [*_FLAGS.split(), "-c", (*settings, os.devnull)[0]]

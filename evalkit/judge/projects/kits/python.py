@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from evalkit.errors import InputError
-from evalkit.judge.guest import survey
+from evalkit.judge.guest import survey, warmup
 from evalkit.judge.projects.kit import Kit, Outcome, reported
 from evalkit.judge.toolchain import Toolchain, build_cache, filling
 
@@ -58,7 +57,7 @@ def test_SENTINEL():
                 path = Path(spec.origin).parent if spec.parent else Path(spec.origin)
                 found |= {p.name: p for p in (path, path.with_suffix(".libs")) if p.exists()}
         if "pytest" not in found:
-            raise InputError(f"Python needs pytest: run {self.install}")
+            raise self.missing("pytest beside evalkit")
         facts = survey.facts()
         versions = [f"{name} {version(name)}" for name in ("pytest", *_OPTIONAL) if name in found]
         links = build_cache("python", *map(str, found.values()), *versions)
@@ -79,11 +78,12 @@ def test_SENTINEL():
 
     @property
     def install(self) -> str:
-        return f"{sys.executable} -m pip install pytest"
+        return "pip install pytest"
 
     def test(self, site: "Site") -> Iterable[Outcome]:
         runner, report = site.aside / "runner.py", site.aside / "report"
         runner.write_bytes(_RUNNER.read_bytes())
+        runner.with_name("warmup.py").write_bytes(Path(warmup.__file__).read_bytes())
         site.test("python", "-S", "-P", "-B", runner, report, *site.suites)
         return reported(site.read(report))
 

@@ -78,7 +78,9 @@ fn SENTINEL() {
         )
         # Or cargo would look for a workspace in the folders above.
         alone = "" if "[workspace]" in manifest else "\n[workspace]\n"
-        (site.root / "Cargo.toml").write_text(manifest + alone, errors="surrogateescape")
+        (site.root / "Cargo.toml").write_text(
+            _any_versions(manifest) + alone, errors="surrogateescape"
+        )
         source = 'source.crates-io.replace-with="system"', f'source.system.directory="{_CRATES}"'
         crates = [f"--config={setting}" for setting in source if _CRATES.is_dir()]
         said = site.build("cargo", "test", *crates, "--test=*", *_FLAGS.split(), site.aside)
@@ -95,3 +97,13 @@ fn SENTINEL() {
                 word = re.search(r"(ok|FAILED|ignored.*)$", rest, re.MULTILINE)
                 if word:  # or the process ended within the test
                     yield f"{target}::{name}", _STATES.get(word[1], "skipped")
+
+
+def _any_versions(manifest: str) -> str:
+    """The system has one version of each crate. The reference shows whether that will do."""
+    tables = re.split(r"(?m)^(?=\[)", manifest)
+    wanted = re.compile(r'(?m)(^[\w-]+ *= *|version *= *)"[\d^~=<>][^"]*"')
+    return "".join(
+        wanted.sub(r'\1"*"', table) if re.match(r"\[(dev-)?dependencies", table) else table
+        for table in tables
+    )

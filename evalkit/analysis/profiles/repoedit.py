@@ -1,0 +1,138 @@
+"""What a second attempt adds, and how well the model keeps to its edit format.
+
+Aider and LiveRepoReflection say pass@2 for a pass within two attempts. That name is taken by the
+sampling estimator, whose draws are independent, so here it is `pass_with_feedback`.
+"""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, StrictBool, ValidationError
+
+from evalkit.analysis.profiles.protocol import Findings, Profile
+from evalkit.analysis.tables import Table, with_interval
+from evalkit.results.graded import GradedRun, GradedTask
+from evalkit.stats.rates import Rate, mean_rate, paired_difference
+
+_NAMES = ("pass@1", "pass_with_feedback", "well_format", "fix_weight")
+_NOTES = [
+    "pass_with_feedback: passed at once, or at a second attempt with the test output. "
+    "LiveRepoReflection calls it pass@2; it is not the sampling estimator.",
+    "well_format: no reply was malformed. fix_weight: the share of passes that needed feedback.",
+]
+
+
+class _Attempt(BaseModel):
+    passed: StrictBool
+
+
+class _Dialogues(BaseModel):
+    attempt_list: list[list[_Attempt]]
+    malformed_list: list[int]
+
+
+def _dialogues(task: GradedTask) -> _Dialogues | None:
+    try:
+        found = _Dialogues.model_validate(task.row)
+    except ValidationError:
+        return None
+    return (
+        found if len(found.attempt_list) == len(found.malformed_list) == len(task.passed) else None
+    )
+
+
+def _solved(task: GradedTask) -> list[bool]:
+    found = _dialogues(task)
+    return [any(each.passed for each in tries) for tries in found.attempt_list] if found else []
+
+
+def _with_feedback(task: GradedTask) -> float | None:
+    return fmean(solved) if (solved := _solved(task)) else None
+
+
+def _well_formed(task: GradedTask) -> float | None:
+    found = _dialogues(task)
+    return fmean(not count for count in found.malformed_list) if found else None
+
+
+def rates(tasks: Sequence[GradedTask]) -> dict[str, Rate | None]:
+    """The two formats of an exercise count as one problem in each interval."""
+    units = [task.facts.unit for task in tasks]
+    found: dict[str, Rate | None] = dict.fromkeys(_NAMES)
+    found["pass@1"] = mean_rate([task.rate for task in tasks], units)
+    for name, measure in RepoEdit.measures.items():
+        scores = [score for score in map(measure, tasks) if score is not None]
+        found[name] = mean_rate(scores, units) if len(scores) == len(tasks) else None
+    if found["pass_with_feedback"]:
+        passes = [
+            (float(not at_once), task.facts.unit)
+            for task in tasks
+            for at_once, solved in zip(task.passed, _solved(task), strict=True)
+            if solved
+        ]
+        found["fix_weight"] = mean_rate(*zip(*passes, strict=True)) if passes else None
+    return found
+
+
+def grouped(tasks: Sequence[GradedTask], field: str) -> dict[str, list[GradedTask]]:
+    groups: dict[str, list[GradedTask]] = {}
+    for task in tasks:
+        groups.setdefault(str(task.row.get(field) or "unknown"), []).append(task)
+    return dict(sorted(groups.items()))
+
+
+class RepoEdit(Profile):
+    measures: ClassVar = {"pass_with_feedback": _with_feedback, "well_format": _well_formed}
+
+    def summarise(self, run: GradedRun) -> Findings:
+        rows = [["format", "language", "tasks", *_NAMES]]
+
+        def figures(tasks: Sequence[GradedTask], *labels: str) -> dict[str, Any]:
+            found = rates(tasks)
+            if labels:
+                cells = (with_interval(rate, ".3f") for rate in found.values())
+                rows.append([*labels, str(len(tasks)), *cells])
+            return {
+                "problems": len(tasks),
+                **{name: rate and rate.value for name, rate in found.items()},
+                "intervals": {name: [r.low, r.high] for name, r in found.items() if r},
+            }
+
+        by_format = {}
+        for name, tasks in grouped(run.tasks, "edit_format").items():
+            by_format[name] = figures(tasks, name, "all")
+            by_format[name]["by_language"] = {
+                language: figures(group, name, language)
+                for language, group in grouped(tasks, "platform").items()
+            }
+        by_language = {name: figures(each) for name, each in grouped(run.tasks, "platform").items()}
+        return Findings(
+            figures(run.tasks) | {"by_format": by_format, "by_language": by_language},
+            [Table("Repository editing [95%]", rows, _NOTES)],
+        )
+
+    def compare(self, first: GradedRun, second: GradedRun) -> Findings:
+        order = {task.facts.id: number for number, task in enumerate(second.tasks)}
+        ours, theirs = self.measured(first), self.measured(second)
+        rows, figures = [["", "difference [95%]", "p"]], {}
+        for name in (name for name in ours if name in theirs):
+            leads = [
+                score - theirs[name][order[task.facts.id]]
+                for task, score in zip(first.tasks, ours[name], strict=True)
+            ]
+            lead = paired_difference(leads, [task.facts.unit for task in first.tasks])
+            rows.append([name, with_interval(lead, "+.4f"), f"{lead.p_value:.3g}"])
+            figures[name] = {
+                "difference": lead.value,
+                "interval": [lead.low, lead.high],
+                "p_value": lead.p_value,
+            }
+        return Findings(figures, [Table("Repository editing", rows)] if figures else [])
+
+    def caveats(self, runs: Sequence[GradedRun]) -> list[str]:
+        formats = {" and ".join(grouped(run.tasks, "edit_format")) for run in runs if run.tasks}
+        return [f"The edit formats differ: {'; '.join(sorted(formats))}."] * (len(formats) > 1)
+
+
+PROFILE = RepoEdit()
