@@ -4,6 +4,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from evalkit.api.judge import Judge, load_problems
+    from evalkit.api.reasoning import evaluate
     from evalkit.errors import EvalkitError, InputError, JudgeError
     from evalkit.judge.verdict import Grade, Verdict
     from evalkit.problems.problem import Problem
@@ -16,10 +17,11 @@ __all__ = [
     "JudgeError",
     "Problem",
     "Verdict",
+    "evaluate",
     "load_problems",
 ]
 
-_HOMES = ("errors", "judge.verdict", "api.judge")
+_HOMES = ("errors", "judge.verdict", "api.judge", "api.reasoning")
 
 
 def __getattr__(name: str) -> object:

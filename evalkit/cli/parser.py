@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -41,6 +41,9 @@ class Parser(argparse.ArgumentParser):
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
+        # Picks the keys of a --config file that are no flags. They go, unread, under "experiment".
+        self.experiment_keys: Callable[[Mapping[Any, Any]], set[str]] = lambda settings: set()
+        self.known_keys: set[str] = set()  # further ones to suggest
         self.add_argument("--json", action="store_true", help="print the result as one JSON object")
         self.add_argument(
             "--config", type=Path, metavar="FILE", help="YAML with flags as keys; flags given win"
@@ -52,7 +55,10 @@ class Parser(argparse.ArgumentParser):
     def read(self, arguments: Sequence[str]) -> Flags:
         flags = self._read(arguments)
         if path := flags.get("config"):
-            from_file = self._as_arguments(path)
+            settings = _read_yaml(path)
+            if experiment := {key: settings.pop(key) for key in self.experiment_keys(settings)}:
+                flags["experiment"] = experiment
+            from_file = self._as_arguments(settings, path)
             try:
                 return Flags(self._read(from_file) | flags)
             except InputError as error:
@@ -67,13 +73,14 @@ class Parser(argparse.ArgumentParser):
             raise InputError(f'`{self.prog}` does not take "{word}".{hint}')
         return vars(known)
 
-    def _as_arguments(self, path: Path) -> list[str]:
+    def _as_arguments(self, settings: Mapping[Any, Any], path: Path) -> list[str]:
         arguments = []
-        for key, value in _read_yaml(path).items():
+        for key, value in settings.items():
             flag = _underscored(f"--{key}")
             action = self._option_string_actions.get(flag)
             if not action or flag in ("--config", "--help"):
-                hint = suggestion(str(key), (name[2:] for name in self._option_string_actions))
+                names = [*(name[2:] for name in self._option_string_actions), *self.known_keys]
+                hint = suggestion(str(key), names)
                 raise InputError(f'{path}: `{self.prog}` has no setting "{key}".{hint}')
             if action.nargs == 0 and not isinstance(value, bool | None):
                 raise InputError(f'{path}: "{key}" must be true or false, not {value!r}')

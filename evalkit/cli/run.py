@@ -1,19 +1,25 @@
 """evalkit run"""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalkit.cli import terminal, values
 from evalkit.cli.env_file import load_env_file
+from evalkit.cli.experiment import ExperimentRuns
+from evalkit.cli.experiment_file import KEYS, experiment_keys
 from evalkit.cli.model_flags import add_model_flags, model_settings_of
 from evalkit.cli.parser import Flags, Parser
 from evalkit.cli.scenario_flags import add_scenario_flags, scenario_of
 from evalkit.cli.selection_flags import selection_of
 from evalkit.cli.summary import summary_text, warn_of
 from evalkit.errors import InputError
-from evalkit.models.backends import check_ready, resolve
-from evalkit.pipeline.generate import RunPlan, dry_run, run
+from evalkit.models.backends import Target, resolve
+from evalkit.models.registry import BACKENDS
+from evalkit.pipeline.generate import RunPlan, check_model, dry_run, run
+from evalkit.scenarios.protocol import Traits
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +40,7 @@ def add_flags(parser: Parser) -> None:
     add("--models", type=values.words, metavar="A,B", help="several in turn, in place of --model")
     add_model_flags(parser)
     add_scenario_flags(parser)
+    parser.experiment_keys, parser.known_keys = experiment_keys, KEYS
 
 
 def main(flags: Flags) -> int:
@@ -41,9 +48,10 @@ def main(flags: Flags) -> int:
     if "model" in flags and "models" in flags:
         raise InputError("give --model or --models, not both")
     each = [Flags(flags, model=name) for name in flags.get("models", ())] or [flags]
-    plans = list(map(_plan, each))
+    experiment = ExperimentRuns(flags) if "experiment" in flags else None
+    plans = _together(list(map(_plan, experiment.each() if experiment else each)))
     for plan in plans if len(plans) > 1 and "dry_run" not in flags else ():
-        check_ready(plan.target)
+        check_model(plan)
     results = []
     for plan in plans:
         _log.info("%s", plan.target.describe())
@@ -52,6 +60,8 @@ def main(flags: Flags) -> int:
             terminal.show(_as_text(result) if "dry_run" in flags else summary_text(result))
         if "dry_run" not in flags:
             warn_of(result)
+            if experiment:
+                experiment.save(results)
         if result.get("interrupted"):
             break
     if "json" in flags:
@@ -71,12 +81,33 @@ def _plan(flags: Flags) -> RunPlan:
         scenario=scenario,
         settings=settings,
         selection=selection_of(flags),
-        target=resolve(model_settings_of(flags, **traits.sampling)),
+        target=_target(flags, traits),
         n=flags.get("n", traits.default_n),
         output_dir=flags.get("output_dir", Path("output")),
         evaluate=traits.converses
         or bool(flags.keys() & {"evaluate", "continue_existing_with_eval"}),
     )
+
+
+def _target(flags: Flags, traits: Traits) -> Target:
+    """Where the seed also makes the tasks, a model that takes none is no reason to refuse it."""
+    if "seed" in flags and "seed" in traits.options.model_fields:
+        unseeded = resolve(model_settings_of(Flags(flags, seed=None), **traits.sampling))
+        if "seed" in (*BACKENDS[unseeded.backend].lacks, *unseeded.entry.ignores):
+            return unseeded
+    return resolve(model_settings_of(flags, **traits.sampling))
+
+
+def _together(plans: Sequence[RunPlan]) -> list[RunPlan]:
+    """Each has files of its own, and all have one day, however long they take."""
+    folders = [plan.files.folder for plan in plans]
+    plans = [replace(p, settings=p.scenario.pinned(p.settings, folders)) for p in plans]
+    files = [plan.files for plan in plans]
+    for shared in (each for each in files if files.count(each) > 1):
+        raise InputError(
+            f"two of the models would both write {shared.generations}: name them apart"
+        )
+    return plans
 
 
 def _as_text(estimate: dict[str, Any]) -> str:

@@ -63,7 +63,7 @@ async function start() {
     byId("scope").textContent = scopeText(view);
     byId("leaderboard").replaceChildren(leaderboardTable(view, switchRun));
     byId("caveats").replaceChildren(...caveatItems(view));
-    byId("own").replaceChildren(...scenario.tables.flatMap(ownTable));
+    byId("own").replaceChildren(...scenario.tables.map((each) => ownTable(each, scenario.runs)));
     byId("own").closest("section").hidden = !scenario.tables.length;
     byId("replies").replaceChildren(repliesTable(view));
     byId("contamination").replaceChildren(contaminationTable(scenario));

@@ -132,12 +132,38 @@ function contaminationTable(scenario) {
   return table(["run", "cut-off", ...headings], rows);
 }
 
-function ownTable({ title, rows: [headings, ...rows], notes }) {
-  return [
+const ESTIMATE = /^([-+]?[\d.]+) (\[([-+]?[\d.]+), ([-+]?[\d.]+)\])$/;
+
+/** A scenario's table comes as text. Where it has one column of rates, they get bars. */
+function ownTable({ title, rows: [headings, ...given], notes }, runs) {
+  const isJoined = headings[0] === "run";
+  const rows = isJoined ? [...groupBy(given, (row) => row[1]).values()].flat() : given;
+  const columns = (test) => [...headings.keys()].filter((at) => rows.some((row) => test(row[at])));
+  const estimates = columns((cell) => ESTIMATE.test(cell));
+  const isRate = (cell) => /^(0\.\d+|1\.0+) \[0.*, (0\.\d+|1\.0+)\]$/.test(cell);
+  const hasBars = estimates.length === 1 && rows.every((row) => isRate(row[estimates[0]]));
+  const cellsOf = (row) => {
+    const run = isJoined ? runs.find(({ name }) => name === row[0]) : runs[0];
+    const cells = row.map((cell) => {
+      const found = ESTIMATE.exec(cell);
+      return found ? [found[1], " ", make("small", {}, found[2])] : cell;
+    });
+    if (isJoined && run) cells[0] = runName(run);
+    if (!hasBars) return cells;
+    const [, value, , low, high] = ESTIMATE.exec(row[estimates[0]]).map(Number);
+    return [...cells, rangeBar({ value, low, high }, run?.colour ?? "var(--accent)")];
+  };
+  const element = table(hasBars ? [...headings, ""] : headings, rows.map(cellsOf));
+  for (const at of columns((cell) => /^[a-z]{2}/i.test(cell))) {
+    for (const row of element.rows) row.cells[at].className = "words";
+  }
+  return make(
+    "div",
+    {},
     make("h3", {}, title),
-    make("div", { class: "scroll" }, table(headings, rows)),
-    ...notes.map((note) => make("p", { class: "about" }, note)),
-  ];
+    make("div", { class: "scroll" }, element),
+    notes.map((note) => make("p", { class: "about" }, note)),
+  );
 }
 
 function acrossTable(views) {

@@ -1,0 +1,1 @@
+"""Generated reasoning tasks: their dialogue, their answers and their judges."""
