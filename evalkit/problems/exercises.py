@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -22,7 +22,8 @@ CONFIG = ".meta/config.json"
 _DOCUMENTS = ("introduction.md", "instructions.md", "instructions.append.md")
 _LANGUAGES = {".cpp": "cpp", ".go": "go", ".java": "java", ".js": "javascript"}
 _LANGUAGES |= {".py": "python", ".rs": "rust"}
-_UNUSED = re.compile(r"\..*|gradle(w|w\.bat)?|node_modules|target|build|__pycache__")
+_NEVER_READ = (".git", "node_modules", "__pycache__")
+_UNUSED = re.compile(r"(gradle|target|build)/.*|gradlew(\.bat)?")
 _LARGEST_FILE = 8 << 20
 
 
@@ -46,7 +47,7 @@ class Exercise:
             raise InputError(f'"{self.name}" cannot name an exercise: use letters, digits, _ and -')
         paths = {*self.stubs, *self.tests, *self.support, *self.reference}
         for path in sorted(paths):
-            if not is_plain(path) or paths & set(map(str, PurePosixPath(path).parents)):
+            if not is_plain(path) or any(other.startswith(f"{path}/") for other in paths):
                 raise InputError(f'{self.id}: "{path}" is not a plain path within the exercise')
 
     @property
@@ -100,8 +101,11 @@ def read_exercise(folder: Path) -> Exercise:
         for paths in (roles.solution, roles.test, roles.example)
     )
     kit = KITS[_language(folder, tests + solution)]
-    shipped = {path: _text(folder / path) for path in _files(folder, {*solution, *tests})}
-    reference = _reference(folder, examples, solution)
+    present = set(_files(str(folder)))
+    used = (p for p in sorted(present) if p in solution + tests or not _UNUSED.fullmatch(p))
+    shipped = {path: _text(folder / path) for path in used if is_plain(path)}
+    places = _reference(present, examples, solution)
+    reference = {path: _text(folder / example) for path, example in places.items()}
     # LiveRepoReflection ships manifests empty, and keeps the working ones with the reference.
     manifests = {
         path: reference.pop(path)
@@ -116,7 +120,7 @@ def read_exercise(folder: Path) -> Exercise:
         language=kit.name,
         name=folder.name,
         group=group[1] if group else "",
-        instructions=_instructions(folder),
+        instructions=_instructions(folder, present),
         stubs={path: _as_shown(shipped.get(path, "")) for path in editable},
         tests={path: text for path, text in fixed.items() if path in tests},
         support={path: text for path, text in fixed.items() if path not in tests},
@@ -144,29 +148,19 @@ def _language(folder: Path, paths: list[str]) -> str:
     raise InputError(f"{folder / CONFIG} lists no file that ends in {', '.join(_LANGUAGES)}")
 
 
-def _files(folder: Path, listed: set[str]) -> Iterator[str]:
+def _files(folder: str, within: str = "") -> Iterator[str]:
     """Links are not followed, since one could lead to the reference or to the user's files."""
-    for parent, folders, names in os.walk(folder):
-        within = os.path.relpath(parent, folder)
-        folders[:] = [
-            name
-            for name in folders
-            if not _UNUSED.fullmatch(name) or any(f"/{name}/" in f"/{path}" for path in listed)
-        ]
-        for name in names:
-            path = posixpath.normpath(f"{within}/{name}")
-            is_used = path in listed or not _UNUSED.fullmatch(name)
-            if is_used and is_plain(path) and _is_own_file(folder, path):
-                yield path
+    with jsonfile.reading(Path(folder, within)), os.scandir(f"{folder}/{within}") as entries:
+        for entry in list(entries):
+            if entry.is_file(follow_symlinks=False):
+                yield within + entry.name
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in _NEVER_READ:
+                yield from _files(folder, f"{within}{entry.name}/")
 
 
-def _is_own_file(folder: Path, path: str) -> bool:
-    inside = os.path.join(os.path.realpath(folder), path)
-    return os.path.isfile(inside) and os.path.realpath(inside) == inside
-
-
-def _reference(folder: Path, examples: list[str], solution: list[str]) -> dict[str, str]:
-    java = [path.relative_to(folder).as_posix() for path in folder.glob(".meta/src/reference/**/*")]
+def _reference(present: set[str], examples: list[str], solution: list[str]) -> dict[str, str]:
+    """Each of the reference's files, by its place in the working copy."""
+    java = sorted(path for path in present if path.startswith(".meta/src/reference/"))
     places = {}
     for example in filter(lambda path: path.startswith(".meta/"), [*examples, *java]):
         path = example.removeprefix(".meta/").replace("src/reference/", "src/main/")
@@ -175,19 +169,15 @@ def _reference(folder: Path, examples: list[str], solution: list[str]) -> dict[s
             path = next((each for each in solution if each.endswith(ending)), path)
         places[path] = example
     places.setdefault("Cargo.toml", ".meta/Cargo-example.toml")
-    return {
-        path: _text(folder / example)
-        for path, example in sorted(places.items())
-        if is_plain(path) and _is_own_file(folder, example)
-    }
+    return {path: found for path, found in places.items() if is_plain(path) and found in present}
 
 
-def _instructions(folder: Path) -> str:
-    paths = [
-        folder / ".docs" / name for name in _DOCUMENTS if _is_own_file(folder, f".docs/{name}")
-    ]
-    if folder / ".docs" / "instructions.md" not in paths:
-        raise InputError(f"{folder}: the exercise has no .docs/instructions.md")
+def _instructions(folder: Path, present: set[str]) -> str:
+    if ".docs/instructions.md" not in present:
+        raise InputError(
+            f"{folder}: the exercise has no .docs/instructions.md (a link will not do)"
+        )
+    paths = [folder / ".docs" / name for name in _DOCUMENTS if f".docs/{name}" in present]
     texts = (jsonfile.decode_text(b"".join(jsonfile.chunks(path)), str(path)) for path in paths)
     return "\n\n".join(_as_shown(text).strip() for text in texts)
 

@@ -16,7 +16,7 @@ Code = list[bytes]
 FORKS = ("clone", "fork", "vfork")
 
 _LOAD, _AND, _IF_EQUAL, _IF_ANY_BIT, _RETURN = 0x20, 0x54, 0x15, 0x45, 0x06
-_NEW_NAMESPACES = 0x7E020000
+_NEW_NAMESPACES, _THREAD = 0x7E020000, 0x10000
 # TCGETS, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX. Others change inode flags or owners.
 _IOCTLS = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 # Descriptor flags, locks and duplication. F_SETOWN and leases would reach other processes.
@@ -62,7 +62,7 @@ def _open(flags: int) -> Code:
     return masked + _when(os.O_TRUNC, _REFUSE) + _when(os.O_TRUNC | 3, _REFUSE) + _ALLOW
 
 
-def program(machine: str, gated: bool, signals_scoped: bool) -> bytes:
+def program(machine: str, gated: bool, signals_scoped: bool, gates_threads: bool = True) -> bytes:
     """Build the filter. If `gated`, a call that it cannot judge waits for `gate.Gate`."""
     fork = _ASK if gated else _ALLOW
     signal = _ALLOW if signals_scoped else _ASK if gated else _REFUSE
@@ -76,7 +76,12 @@ def program(machine: str, gated: bool, signals_scoped: bool) -> bytes:
         ),
         "fork": fork,
         "vfork": fork,
-        "clone": [*_argument(0), _op(_IF_ANY_BIT, _NEW_NAMESPACES, 0, 1), *_REFUSE, *fork],
+        "clone": [
+            *_argument(0),
+            *(_op(_IF_ANY_BIT, _NEW_NAMESPACES, 0, 1), *_REFUSE),
+            *([] if gates_threads else [_op(_IF_ANY_BIT, _THREAD, 0, 1), *_ALLOW]),
+            *fork,
+        ],
         "open": _open(1),
         "openat": _open(2),
         "ioctl": _only(1, _IOCTLS, _fail(errno.ENOTTY)),

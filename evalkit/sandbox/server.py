@@ -55,6 +55,7 @@ class ForkServer:
 
     A process executes its `argv`, unless `entry` names a module and its options: then the server
     calls that module's `prepare(*options)` once, and each process calls the result with `argv`.
+    Without `gates_threads`, a new thread does not wait for leave, and the meter alone caps them.
     """
 
     def __init__(
@@ -66,13 +67,14 @@ class ForkServer:
         entry: Sequence[str] = (),
         environment: Mapping[str, str] | None = None,
         parent: Path | None = None,
+        gates_threads: bool = True,
     ) -> None:
         self._home = Path(tempfile.mkdtemp(prefix="evalkit-", dir=parent)).resolve()
         self.scratch = self._home / "scratch"
         self.scratch.mkdir()
         (self._home / "root").mkdir()
         settings = self._home / "settings.json"
-        settings.write_text(json.dumps(self._settings(confinement, view, entry)))
+        settings.write_text(json.dumps(self._settings(confinement, view, entry, gates_threads)))
         self._executes = not entry
         self._gate: Gate | None = None
         self._control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -97,14 +99,16 @@ class ForkServer:
                 raise SandboxError(f"the fork server did not start: {said or error}") from None
 
     def _settings(
-        self, confinement: Confinement, view: View, entry: Sequence[str]
+        self, confinement: Confinement, view: View, entry: Sequence[str], gates_threads: bool
     ) -> dict[str, Any]:
         machine = os.uname().machine
         filters = []
         if confinement.confined:
             # A process table of its own, or Landlock from version 6, keeps signals inside.
             scoped = confinement.namespaces or confinement.landlock >= 6
-            filters = [seccomp.program(machine, gated, scoped) for gated in (True, False)]
+            filters = [
+                seccomp.program(machine, gated, scoped, gates_threads) for gated in (True, False)
+            ]
         return {
             **vars(confinement),
             "view": vars(view),
