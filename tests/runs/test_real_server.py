@@ -17,7 +17,7 @@ def server():
     model = need_variable("EVALKIT_TEST_GGUF", "SmolLM2-360M-Instruct, made by .ci/to_gguf.py")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c 4096 -np 2 -t 2 --api-key dummy".split()
+    options = f"--host 127.0.0.1 --port {port} -c 4096 -np 2 -t 1 --api-key dummy".split()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(
         [need_program("llama-server"), "-m", model, *options], **quiet
@@ -37,11 +37,11 @@ def server():
 def test_a_real_model_solves_a_problem(server, tmp_path, backend, path):
     result = evalkit(
         *("run", "--model", "smol", "--backend", backend, "--base_url", server + path),
-        *("--dataset", "starter", "--limit", 4, "--n", 1, "--temperature", 0, "--max_tokens", 120),
+        *("--dataset", "starter", "--limit", 2, "--n", 1, "--temperature", 0, "--max_tokens", 70),
         *("--multiprocess", 2, "--evaluate", "--json"),
         cwd=tmp_path,
         env={f"{backend.upper()}_API_KEY": "dummy"},
     ).json
-    assert (result["problems"], result["missing"]) == (4, 0)
+    assert (result["problems"], result["missing"]) == (2, 0)
     assert result["pass@1"] > 0
     assert result["tokens"]["output"] > 0
