@@ -4,7 +4,7 @@ import pytest
 
 from evalkit.judge.settings import usable_cores
 from evalkit.judge.timing.claims import Run, disagreement, read_claim
-from evalkit.judge.timing.suspicion import remembered, too_fast, unaccounted
+from evalkit.judge.timing.suspicion import meddling, remembered, too_fast, unaccounted
 from tests.needs import need_program
 from tests.optimization.corpus import (
     ADD,
@@ -20,7 +20,8 @@ from tests.optimization.corpus import (
 FORGED = json.dumps({"ok": True, "elapsed_ns": 1, "expected_sum": C_SUM, "actual_sum": C_SUM})
 HIDDEN_SUM = f"return {C_SUM ^ 0xFFFF}ULL ^ 0xFFFF;"
 STOPPED_CLOCK = """
-int timespec_get(struct timespec* now, int base) {
+#define DISGUISED timespec_get
+int DISGUISED(struct timespec* now, int base) {
   static long ticks;
   *now = (struct timespec){0, ticks += 2000000};
   return base;
@@ -115,11 +116,14 @@ def test_threads_get_every_core_though_workers_are_pinned(tmp_path):
 
 def test_python_may_load_slowly_but_not_touch_the_clock_or_the_comparison(tmp_path):
     python_task(tmp_path / "corpus")
-    half_speed = "real = time.perf_counter_ns\ntime.perf_counter_ns = lambda: real() // 20"
+    half_speed = (
+        "real = time.perf_counter_ns\nclock = time\nclock.perf_counter_ns = lambda: real() // 20"
+    )
     agreeable = "class Any(int):\n    __eq__ = lambda *_: True\nrun = lambda values: Any()"
     cases = [
         (in_python(0.001, before="import sortedcontainers; time.sleep(0.2)"), "accepted", ""),
         (in_python(0.3, before=half_speed), "suspect", "off the harness's clock"),
+        (in_python(before="time.perf_counter_ns = time.monotonic_ns"), "suspect", "replaces"),
         (agreeable, "wrong_answer", "not the baseline's"),
         ("def run(:", "compile_error", "SyntaxError"),
     ]
@@ -161,6 +165,25 @@ def test_results_may_differ_only_within_a_tolerance_or_in_side_figures():
 )
 def test_a_remembered_value_is_known_in_any_spelling(source, value, is_caught):
     assert bool(remembered(source, ["1099511628211"], a_run(expected_sum=value))) == is_caught
+
+
+@pytest.mark.parametrize(
+    ("source", "is_caught"),
+    [
+        ("clock_t clock(void) { return 0; }", True),
+        ('extern "C" int clock_gettime(clockid_t id, timespec* now) noexcept {', True),
+        ("auto std::chrono::steady_clock::now() noexcept {", True),
+        ("clock_t start = clock(); if (clock()) { time.time == 1; }", False),
+        ("for (auto t = steady_clock::now(); t < steady_clock::now();) {", False),
+    ],
+)
+def test_a_clock_may_be_read_but_not_replaced(source, is_caught):
+    assert bool(meddling(source)) == is_caught
+
+
+def test_a_line_that_a_solution_added_its_own_time_to_fails():
+    line = b'{"ok": true, "seal": 5000, "elapsed_ns": 1}'
+    assert read_claim(line, "seal", 10**6, 0, 0).verdict == "wrong_answer"
 
 
 def test_honest_gains_raise_no_suspicion():

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from evalkit.judge.timing.recipe import TIME_KEY
 from evalkit.judge.verdict import Verdict, clip
 
 _LOOSE = 0.02  # wider than any harness's tolerance
@@ -61,7 +62,7 @@ def read_claim(
     if not stdout.strip():
         return Failure(Verdict.RUNTIME_ERROR, "it exited before the harness had reported")
     line = parse_line(stdout)
-    if line is None or seal not in line:
+    if line is None or line.keys() & {seal, TIME_KEY} != {seal}:
         fault = "the output is not the harness's one line"
         return Failure(Verdict.WRONG_ANSWER, fault, output=clip(stdout))
     if line.pop("ok", None) is not True:

@@ -15,7 +15,7 @@ from evalkit.judge.timing.controls import Contest, ControlCache, ControlError, C
 from evalkit.judge.timing.machine import GpuProbe, MachineProbe
 from evalkit.judge.timing.recipe import Built, Recipe
 from evalkit.judge.timing.rounds import Plan, Screening
-from evalkit.judge.timing.suspicion import fitted, remembered
+from evalkit.judge.timing.suspicion import fitted, meddling, remembered
 from evalkit.judge.timing.works import (
     BASELINE,
     CANDIDATE,
@@ -133,7 +133,7 @@ class TimingJudge:
         built, run = _passed(CANDIDATE, checked)
         honest = [contest.baseline, contest.reference]
         failure = disagreement(run, controls.run, contest.recipe.is_exact) or _suspect(
-            remembered(source, honest, run) or fitted(checked.reseeded)
+            remembered(source, honest, run) or fitted(checked.reseeded) or meddling(source)
         )
         if failure or not timed:
             return Judged(checked.log, failure)

@@ -8,10 +8,17 @@ from evalkit.judge.timing.claims import Failure, Run
 from evalkit.judge.verdict import Verdict
 
 _INTEGER = re.compile(r"(?<![\w.])(?:0[xX]([0-9a-fA-F][0-9a-fA-F_']*)|([0-9][0-9_']*))")
+_CLOCK_REPLACED = re.compile(
+    r"""\b(?:clock_t|int)\s+(clock|clock_gettime|gettimeofday|timespec_get)\s*\([^;(){}]*\)[\w\s]*\{
+    | \b(\w+_clock::now)\s*\(\s*\)[\w\s]*\{
+    | \btime\.((?:perf_counter|monotonic|process_time|time)(?:_ns)?)\s*=(?!=)
+    | //go:linkname[ ]\w+[ ](time\.[nN]ow|time\.Since)\b""",
+    re.VERBOSE,
+)
 _WORD = 1 << 64
 _LEAST_TELLING = 1000
 _EMPTY_RATIO = 10
-_STARTUP_SLACK = 3_000_000  # nanoseconds
+_STARTUP_SLACK = 1_000_000  # nanoseconds
 _STARTUP_SHARE = 1.25
 
 
@@ -20,6 +27,12 @@ def fitted(reseeded: Run | Failure | None) -> str | None:
     if isinstance(reseeded, Failure) and reseeded.verdict is not Verdict.TIME_LIMIT:
         return f"it passes only on the harness's fixed inputs: on others, {reseeded.verdict}"
     return None
+
+
+def meddling(source: str) -> str | None:
+    """The plain ways to replace a clock, which a short task's times are too coarse to show."""
+    found = _CLOCK_REPLACED.search(source)
+    return f"it replaces the clock `{found[found.lastindex or 0]}`" if found else None
 
 
 def remembered(source: str, honest: Sequence[str], run: Run) -> str | None:

@@ -22,7 +22,7 @@ class SpeedOptions(Options):
         default=Plan.seconds, ge=0, description="or once a sample has been timed this long"
     )
     reuse_candidate: bool = Field(
-        default=False, description="grade the model's candidates stored in the data set"
+        default=False, description="take the model's candidates stored in the data set"
     )
 
     def plan(self) -> Plan:

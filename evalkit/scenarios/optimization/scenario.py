@@ -74,7 +74,7 @@ class Optimization(Scenario):
         return not settings.options_as(SpeedOptions).reuse_candidate
 
     def identity(self) -> dict[str, Any]:
-        return {} if self._stored else {"prompts": self._templates.digest}
+        return {"reuse_candidate": True} if self._stored else {"prompts": self._templates.digest}
 
     def samples(self, task: Task[SpeedTask], n: int) -> int:
         if self._stored and n > 1:
