@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from evalkit.judge.timing.recipe import Command, Recipe
-from evalkit.judge.timing.stage import Stage
+from evalkit.judge.timing.works import Terms
 from evalkit.judge.work import Bench
 from evalkit.problems.optimization import load_speed_tasks
 from evalkit.sandbox.policy import MB
@@ -55,7 +55,9 @@ def false_calls(submissions: int, folder: Path) -> None:
     command = [sys.executable, "-m", "evalkit.run", "grade", "--scenario", "optimization"]
     command += ["--dataset", "starter", "--custom_output_file", "same.json", "--json"]
     command += ["--timing_seconds", "3"]
-    summary = json.loads(subprocess.run(command, cwd=folder, check=True, stdout=-1).stdout)
+    summary = json.loads(
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+    )
     graded = json.loads((folder / summary["files"]["eval_all"]).read_text())
     timings = [timing for row in graded for timing in row["timing_list"] if timing]
     calls = Counter(timing["call"] for timing in timings)
@@ -69,7 +71,7 @@ def false_calls(submissions: int, folder: Path) -> None:
 
 
 def distortion(rounds: int, folder: Path) -> None:
-    """One binary, in the sandbox with its meter and gate, and as a plain child process."""
+    """One binary, in the sandbox with its meter, and as a plain child process."""
     build = ["g++", "-O2", "-fopenmp", "{task_dir}/harness/main.cpp", "{variant_dir}/s.cpp"]
     recipe = Recipe(
         language="cpp",
@@ -79,7 +81,7 @@ def distortion(rounds: int, folder: Path) -> None:
         run=Command.of(["{build_dir}/bench"]),
     )
     bench = Bench(choose_confinement("auto"), (), tuple(sorted(os.sched_getaffinity(0))), folder)
-    stage = Stage("cpp", recipe.tools, None, 2048 * MB, bench)
+    stage = Terms(None, 2048 * MB).stage("cpp", recipe.tools, bench, timed=True)
     for name, body in WORKLOADS.items():
         built, _ = stage.build(recipe, f"{PRELUDE}void run() {{ {body} }}")
         (plain := folder / "plain").write_bytes(built.files["build/bench"])

@@ -54,10 +54,18 @@ _BREACHES = {
 
 
 class Stage:
-    """It lasts as long as its worker."""
+    """It lasts as long as its worker. One that is `timed` lets threads start without the gate,
+    whose wait would be on the harness's clock: it is for programs that passed on one that is not.
+    """
 
     def __init__(
-        self, language: str, names: tuple[str, ...], python: str | None, memory: int, bench: Bench
+        self,
+        language: str,
+        names: tuple[str, ...],
+        python: str | None,
+        memory: int,
+        timed: bool,
+        bench: Bench,
     ) -> None:
         folder = bench.new_folder()
         self._language = LANGUAGES[language]
@@ -66,7 +74,9 @@ class Stage:
         self.version = self._tools.toolchain.version
         view = self._tools.toolchain.view(folder, hidden=bench.hidden)
         with on_every_core(bench) as self._cores:
-            self._server = ForkServer(bench.confinement, view, parent=bench.folder)
+            self._server = ForkServer(
+                bench.confinement, view, parent=bench.folder, gates_threads=not timed
+            )
 
     def build(self, recipe: Recipe, source: str) -> tuple[Built | Failure, str]:
         """With the compiler's log."""

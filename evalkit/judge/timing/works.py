@@ -30,10 +30,12 @@ class Terms:
     python: str | None
     memory: int  # bytes
 
-    def stage(self, language: str, tools: tuple[str, ...], bench: Bench) -> "Stage":
+    def stage(
+        self, language: str, tools: tuple[str, ...], bench: Bench, timed: bool = False
+    ) -> "Stage":
         from evalkit.judge.timing.stage import Stage  # which only Linux can import
 
-        key = (language, tools, self.python, self.memory)
+        key = (language, tools, self.python, self.memory, timed)
         return bench.kept(("stage", *key), lambda: Stage(*key, bench))
 
 
@@ -107,7 +109,7 @@ class Race(Work[Recipe, Raced]):
     plan: Plan
 
     def do(self, material: Recipe, bench: Bench) -> Attempt[Raced]:
-        stage = self.terms.stage(material.language, material.tools, bench)
+        stage = self.terms.stage(material.language, material.tools, bench, timed=True)
         runs: dict[str, list[Run]] = {name: [] for name in self.entrants}
         *others, subject = runs.values()
         warm_ups, started = self.plan.warm_ups, time.monotonic()
