@@ -34,7 +34,10 @@ def read_tasks(path: Path) -> list[ReasoningTask]:
 def read_task(fields: Any, place: str) -> ReasoningTask:
     task = validate(ReasoningTask, _given(fields, place), place)
     try:
-        task = task.completed(format="multiple_choice") if task.choices else task.completed()
+        task = task.completed(
+            format="multiple_choice" if task.choices else task.format,
+            reference_answer=task.reference_answer or (task.answer.value if task.answer else None),
+        )
         _check(task)
     except UnicodeEncodeError:
         raise InputError(f"{place}: it holds half of a surrogate pair, which is no text") from None
@@ -86,8 +89,10 @@ def _check(task: ReasoningTask) -> None:
     letters = list(LETTERS[: len(task.choices)])
     if (is_choice or letters) and not (is_choice and task.answer.value in letters):
         raise ValueError('an answer of the type "choice" goes with "choices", and is their letter')
-    if is_choice and task.completed(answer=None).answer not in (None, task.answer):
-        raise ValueError('"answer" and "reference_answer" name different choices')
+    # An edit of the reference alone would otherwise change nothing.
+    implied = task.completed(answer=None).answer
+    if implied and implied.type == task.answer.type and implied.value != task.answer.value:
+        raise ValueError('"answer" and "reference_answer" disagree. Remove "answer", or mend it.')
 
 
 def _check_specification(

@@ -105,8 +105,9 @@ def _written(value: Fraction, places: int | None) -> str | None:
     """None for a fraction where a whole number is due, or where ways of rounding disagree."""
     if places is None:
         return str(value) if value.denominator == 1 else None
-    scaled = value * 10**places
-    if scaled.denominator == 2 or scaled < 0:
-        return None
-    whole, part = divmod(round(scaled), 10**places)
-    return f"{whole}.{part:0{places}}"
+    return None if (value * 10**places).denominator == 2 else in_decimals(value, places)
+
+
+def in_decimals(value: Fraction, places: int) -> str:
+    whole, part = divmod(round(abs(value) * 10**places), 10**places)
+    return f"{'-' * (value < 0)}{whole}" + f".{part:0{places}}" * bool(places)

@@ -4,6 +4,7 @@ import hashlib
 import re
 from contextlib import suppress
 from datetime import date, datetime
+from decimal import Decimal
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -34,10 +35,15 @@ _TRUTHS = {"yes": "true", "true": "true", "no": "false", "false": "false"}
 _NUMBER = re.compile(r"[-+]?(\d{1,99}(\.\d{1,99})?|\.\d{1,99}|\d{1,99}/[1-9]\d{0,98})", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
-# People leave the quotes off a number or a truth value.
-Written = Annotated[
-    str, BeforeValidator(lambda value: str(value) if type(value) in (int, float, bool) else value)
-]
+
+def _as_written(value: Any) -> Any:
+    """People leave the quotes off a number or a truth value."""
+    if type(value) is float:
+        return f"{Decimal(repr(value)):f}"
+    return str(value) if type(value) in (int, bool) else value
+
+
+Written = Annotated[str, BeforeValidator(_as_written)]
 
 
 class Part(BaseModel):
@@ -125,7 +131,8 @@ class ReasoningTask(BaseModel, frozen=True):
         content = f"{task.prompt}|{task.context}|{task.reference_answer}"
         digest = hashlib.sha256(content.encode()).hexdigest()[:16]
         follows = {
-            "id": task.id or f"{task.family}-{digest}",
+            # The hash leads, so that the first N by id are a fair sample.
+            "id": task.id or f"{digest}-{task.family}",
             "content_hash": digest,
             "answer": task.answer or _answer_of(task),
         }

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
 
@@ -11,7 +10,7 @@ from evalkit.problems.reasoning import attacks as attack
 from evalkit.problems.reasoning.attacks import ATTACKS
 from evalkit.problems.reasoning.draws import Draws
 from evalkit.problems.reasoning.families import puzzle_of
-from evalkit.problems.reasoning.puzzle import replaced, task_of, with_choices
+from evalkit.problems.reasoning.puzzle import in_decimals, replaced, task_of, with_choices
 from evalkit.problems.reasoning.record import LETTERS, Answer, ReasoningTask
 
 _MOST_TRIES = 100
@@ -133,12 +132,11 @@ def _lure(task: ReasoningTask, draws: Draws) -> str | None:
         names = puzzle_of(task).candidates() if task.specification else ()
         others = [name for name in names if name != answer.value]
         return draws.pick(others) if others else None
-    steps = draws.between(1, 9)
+    value, steps = Fraction(answer.value), draws.between(1, 9)
     if "/" in answer.value:
-        return str(Fraction(answer.value) + steps)
-    value = Decimal(answer.value)
+        return str(value + steps)
     places = len(answer.value.partition(".")[2]) if answer.decimals is None else answer.decimals
-    step = Decimal(steps).scaleb(-places)
+    step = Fraction(steps, 10**places)
     goes_down = value > step and (draws.coin() or value < 1 <= value + step)
     lure = value - step if goes_down else value + step
-    return f"{lure:f}"
+    return in_decimals(lure, places)

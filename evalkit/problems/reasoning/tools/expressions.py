@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 
-_LONGEST = 200  # characters, which also bounds the depth
+from evalkit.problems.reasoning.puzzle import in_decimals
+
+_LONGEST = 200  # characters
+_MOST_BRACKETS = 30
 _MOST_BITS = 2000
 _TOKEN = re.compile(r"\d+\.?\d*|\.\d+|[A-Za-z_]\w*|\*\*|//|\S", re.ASCII)
 
@@ -18,14 +21,15 @@ class Refusal(Exception):
 def calculate(text: str, functions: Functions) -> str:
     if len(text) > _LONGEST:
         raise Refusal(f"the expression is longer than {_LONGEST} characters")
+    if text.count("(") > _MOST_BRACKETS:
+        raise Refusal(f"the expression has more than {_MOST_BRACKETS} brackets")
     parser = _Parser(text, functions)
     try:
         value = parser.sum()
     except ZeroDivisionError:
         raise Refusal("division by zero") from None
     parser.expect("")
-    whole, part = divmod(round(abs(value) * 10**10), 10**10)
-    return f"{'-' * (value < 0)}{whole}.{part:010}".rstrip("0").rstrip(".")
+    return in_decimals(value, 10).rstrip("0").rstrip(".")
 
 
 class _Parser:
