@@ -1,0 +1,57 @@
+"""Which fresh sources to read. Each field is a flag, and a key of the experiment file."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from evalkit import folders
+
+
+class FreshSettings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    github_repos: tuple[str, ...] = Field(default=(), description="OWNER/NAME, for its new issues")
+    github_issues_per_repo: int = Field(default=50, ge=1, description="the most to take")
+    github_min_issue_length: int = Field(default=100, ge=1, description="in characters")
+    github_days: int = Field(default=30, ge=1, le=10_000, description="the oldest issue's age")
+    github_url: str = Field(default="https://api.github.com", description="the API's address")
+    arxiv_categories: tuple[str, ...] = Field(default=(), description="such as cs.CL")
+    arxiv_papers_per_category: int = Field(default=50, ge=1, description="the most to take")
+    arxiv_url: str = Field(
+        default="https://export.arxiv.org/api/query", description="the API's address"
+    )
+    cache_dir: Path | None = Field(default=None, description="for the pages that were fetched")
+    cache_ttl_hours: float = Field(default=24, ge=0, description="how long a page stays fresh")
+
+    @property
+    def cache(self) -> Path:
+        return self.cache_dir or folders.cache_dir() / "sources"
+
+    @field_validator("github_repos")
+    @classmethod
+    def _are_repositories(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return _matching(names, r"[\w-]+/(?!\.+$)[\w.-]+", "OWNER/NAME, such as python/cpython")
+
+    @field_validator("arxiv_categories")
+    @classmethod
+    def _are_categories(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return _matching(names, r"[a-z-]+(\.[A-Za-z-]+)?", "a category, such as cs.CL or hep-th")
+
+    @field_validator("github_url", "arxiv_url")
+    @classmethod
+    def _is_an_address(cls, url: str) -> str:
+        parts = urlsplit(url)
+        is_plain = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
+        if parts.scheme not in ("http", "https") or not is_plain:
+            raise ValueError("give an http(s) address, with no user name and no query")
+        return url.rstrip("/")
+
+
+def _matching(names: tuple[str, ...], pattern: str, wanted: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.strip() for name in names))
+    for name in names:
+        if not re.fullmatch(pattern, name, re.ASCII):
+            raise ValueError(f'"{name}" is not {wanted}')
+    return names
