@@ -1,7 +1,8 @@
 """Predict a call's value from the function's code."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,11 +11,15 @@ from evalkit.problems.predictions import Prediction
 from evalkit.scenarios.literals import NOT_A_LITERAL, find_claim, literal
 from evalkit.scenarios.prediction import PredictionScenario
 from evalkit.scenarios.protocol import Options, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.renaming import renamed
 from evalkit.scenarios.replies import fenced_blocks, split_thinking
 
 
 class ExecutionOptions(Options):
     cot_code_execution: bool = Field(default=False, description="reason before answering")
+    variant: Literal["renamed"] | None = Field(
+        default=None, description="change the code's identifiers, in a run of its own"
+    )
 
 
 class CodeExecution(PredictionScenario):
@@ -28,12 +33,19 @@ class CodeExecution(PredictionScenario):
     )
 
     def __init__(self, settings: ScenarioSettings) -> None:
-        cot = settings.options_as(ExecutionOptions).cot_code_execution
-        super().__init__(settings, load_execution_tasks(settings.data), cot)
+        options = settings.options_as(ExecutionOptions)
+        super().__init__(settings, load_execution_tasks(settings.data), options.cot_code_execution)
+        self._variant = options.variant
+        if self._variant:
+            self.tasks = list(map(_with_other_names, self.tasks))
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"variant": self._variant}
 
     @classmethod
     def suffix(cls, settings: ScenarioSettings) -> str:
-        return "_cot" * settings.options_as(ExecutionOptions).cot_code_execution
+        options = settings.options_as(ExecutionOptions)
+        return "_cot" * options.cot_code_execution + f"_{options.variant}" * bool(options.variant)
 
     def extract(self, task: Task[Prediction], turns: Sequence[Turn], reply: str) -> str:
         """The value in the last [ANSWER] part that has one; with no such part, in the reply."""
@@ -46,3 +58,11 @@ class CodeExecution(PredictionScenario):
             if literal(last) is not NOT_A_LITERAL:
                 return last
         return ""
+
+
+def _with_other_names(task: Task[Prediction]) -> Task[Prediction]:
+    """The row keeps the data set's code, by which saved results are matched to it."""
+    if not (item := renamed(task.item)):
+        return replace(task, obstacle="none of its names can safely be changed")
+    row = {**task.row, "variant_content": f"{item.row['code']}\n\n{item.call}"}
+    return replace(task, item=item, row=row)

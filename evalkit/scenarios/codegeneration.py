@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
 
 from evalkit.errors import InputError
 from evalkit.judge.languages import LANGUAGES
@@ -18,15 +20,32 @@ from evalkit.problems.source import STARTER
 from evalkit.problems.starter import known_solutions
 from evalkit.results.journal import SavedReply
 from evalkit.scenarios.programs import EXTRACTORS
-from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.protocol import (
+    Grader,
+    Options,
+    Scenario,
+    ScenarioSettings,
+    Task,
+    Traits,
+    Turn,
+)
+from evalkit.scenarios.statements import RESTATERS
 from evalkit.scenarios.tasks import info_of, tasks_of
 from evalkit.scenarios.templates import Templates
 
-PROGRAM_FLAGS = frozenset({"language", "python", "rules", "not_fast"})
+PROGRAM_FLAGS = frozenset(
+    {"language", "python", "rules", "not_fast", "split", "subset", "custom_reader", "testlib_path"}
+)
+
+
+class GenerationOptions(Options):
+    variant: Literal["paraphrase", "distractor"] | None = Field(
+        default=None, description="restate each problem, in a run of its own"
+    )
 
 
 class CodeGeneration(Scenario):
-    traits: ClassVar = Traits(name="codegeneration", flags=PROGRAM_FLAGS)
+    traits: ClassVar = Traits(name="codegeneration", options=GenerationOptions, flags=PROGRAM_FLAGS)
 
     def __init__(self, settings: ScenarioSettings) -> None:
         self._settings = settings
@@ -43,9 +62,18 @@ class CodeGeneration(Scenario):
             self.tasks = [task for task in self.tasks if not task.item.suite.function]
         if not self.tasks:
             raise InputError(f"{self.data.name} has no problem that reads standard input")
+        self._variant = settings.options_as(GenerationOptions).variant
+        if self._variant:
+            self.tasks = [_restated(task, self._variant) for task in self.tasks]
+
+    @classmethod
+    def suffix(cls, settings: ScenarioSettings) -> str:
+        variant = settings.options_as(GenerationOptions).variant
+        return f"_{variant}" if variant else ""
 
     def identity(self) -> dict[str, Any]:
-        return {"language": self._settings.judge.language, "prompts": self._templates.digest}
+        language, prompts = self._settings.judge.language, self._templates.digest
+        return {"language": language, "prompts": prompts, "variant": self._variant}
 
     def ask(
         self, task: Task[Problem], sample: int, turns: Sequence[Turn]
@@ -63,6 +91,15 @@ class CodeGeneration(Scenario):
     def open_grader(self) -> Grader:
         judge = self._settings.judge
         return ProgramGrader(replace(judge, hidden=(*judge.hidden, *self._data_files)))
+
+
+def _restated(task: Task[Problem], variant: str) -> Task[Problem]:
+    """The row keeps the data set's statement, by which saved results are matched to it."""
+    statement = RESTATERS[variant](task.item.statement)
+    if statement == task.item.statement:
+        return replace(task, obstacle=task.obstacle or f"its {variant} would be the original")
+    row = {**task.row, "variant_content": statement}
+    return replace(task, item=replace(task.item, statement=statement), row=row)
 
 
 class ProgramGrader(Grader):
