@@ -86,6 +86,11 @@ def test_a_bad_record_is_refused_by_its_line(tmp_path, fields, said):
         read(tmp_path, {"prompt": "first"}, {"prompt": "second", **fields})
 
 
+def test_fields_of_other_tools_are_named_and_let_be(tmp_path, caplog):
+    (task,) = read(tmp_path, {"prompt": "?", "comment": "", "options": [], "created_at": 20250309})
+    assert "not used: comment, options" in caplog.text and str(task.day) == "2025-03-09"
+
+
 def test_an_edit_that_parts_a_task_from_its_specification_is_refused(tmp_path):
     row = generate(1, 1, families=["code_output"])[0].model_dump(mode="json")
     broken = json.loads(json.dumps(row["specification"]))

@@ -113,3 +113,8 @@ def test_a_sibling_is_another_task_of_the_same_kind(family):
         assert len({task.prompt, one.prompt, other.prompt}) == 3
         assert (one.family, one.difficulty, one.format) == (family, task.difficulty, task.format)
         confirm(one)
+
+
+def test_a_yes_or_no_question_is_never_given_names_to_choose_from():
+    task = next(task for task in generate(5, 50, families=["relational"]) if task.choices)
+    assert not any({"Yes", "No"} & set(sibling(task, n).choices) for n in range(20))

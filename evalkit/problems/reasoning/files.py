@@ -1,16 +1,20 @@
 """Files of tasks: ours, LivingBench's, or typed by hand."""
 
+import difflib
 import json
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from evalkit import jsonfile
-from evalkit.errors import InputError, suggestion
+from evalkit.errors import InputError
 from evalkit.problems.reasoning.families import FAMILIES
 from evalkit.problems.reasoning.puzzle import task_of
 from evalkit.problems.reasoning.record import FORMAT_VERSION, LETTERS, ReasoningTask
 from evalkit.problems.rows import read_rows, validate
+
+_log = logging.getLogger(__name__)
 
 _KEEP = 'To keep it as a task of your own, remove its "specification" and "answer".'
 
@@ -18,8 +22,10 @@ _KEEP = 'To keep it as a task of your own, remove its "specification" and "answe
 def read_tasks(path: Path) -> list[ReasoningTask]:
     tasks: dict[str, ReasoningTask] = {}
     places: dict[str, str] = {}
+    foreign: set[str] = set()
     for fields, span in read_rows(path):
         task = read_task(fields, span.place)
+        foreign |= fields.keys() - ReasoningTask.model_fields.keys()
         if task.id in tasks:
             raise InputError(
                 f'{span.place}: the id "{task.id}" is also that of {places[task.id]}. '
@@ -28,6 +34,8 @@ def read_tasks(path: Path) -> list[ReasoningTask]:
         tasks[task.id], places[task.id] = task, span.place.rpartition(", ")[2]
     if not tasks:
         raise InputError(f"{path} holds no tasks")
+    if foreign:
+        _log.warning("%s: these fields are not used: %s", path, ", ".join(sorted(foreign)))
     return list(tasks.values())
 
 
@@ -71,8 +79,8 @@ def _given(fields: Any, place: str) -> Any:
     lacking = [name for name in ReasoningTask.model_fields if name not in fields]
     for name in given:
         is_foreign = name not in ReasoningTask.model_fields
-        if is_foreign and (hint := suggestion(name.lower(), lacking)):
-            raise InputError(f'{place}: no field "{name}".{hint}')
+        if is_foreign and (near := difflib.get_close_matches(name.lower(), lacking, 1, 0.85)):
+            raise InputError(f'{place}: no field "{name}". Did you mean "{near[0]}"?')
     return given
 
 

@@ -118,8 +118,10 @@ def _wrong_choices(task: ReasoningTask, draws: Draws) -> list[str]:
         wrong = [str(other.reference_answer) for other in islice(others, CHOICES - 1)]
         # Drawing again after a clash would make a common value more likely to be the right one.
         return wrong if len({right, *wrong}) == CHOICES else []
-    names = [name for name in puzzle.candidates() if name != right]
-    return draws.sample(names, CHOICES - 1) if len(names) >= CHOICES - 1 else []
+    names = puzzle.candidates()
+    if right not in names or len(names) < CHOICES:
+        return []
+    return draws.sample([name for name in names if name != right], CHOICES - 1)
 
 
 def _placed(task: ReasoningTask, wrong: list[str], place: int) -> ReasoningTask:

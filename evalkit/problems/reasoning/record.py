@@ -3,7 +3,7 @@
 import hashlib
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self, get_args
@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from evalkit.errors import suggestion
-from evalkit.problems.fields import Text
+from evalkit.problems.fields import Moment, Text
 
 FORMAT_VERSION = 1
 LETTERS = ascii_uppercase
@@ -88,7 +88,7 @@ class ReasoningTask(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
     id: Text = ""
     version: Written = "1"
-    created_at: datetime | None = None
+    created_at: Moment | None = None
     source: str = "custom"
     source_metadata: dict[str, Any] = {}
     prompt: str
