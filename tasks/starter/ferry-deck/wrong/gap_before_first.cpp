@@ -1,0 +1,16 @@
+// Leaves a gap in front of the first vehicle too.
+#include <cstdio>
+
+int main() {
+    int count, lane, crossings = 0, end = 0;
+    std::scanf("%d %d", &count, &lane);
+    for (int i = 0, length; i < count; i++) {
+        std::scanf("%d", &length);
+        if (i == 0 || end + 1 + length > lane) {
+            crossings++;
+            end = 0;
+        }
+        end += 1 + length;
+    }
+    std::printf("%d\n", crossings);
+}
