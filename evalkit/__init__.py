@@ -5,6 +5,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from evalkit.api.judge import Judge, load_problems
     from evalkit.api.reasoning import evaluate
+    from evalkit.api.suites import audit_tests, harden_tests
     from evalkit.errors import EvalkitError, InputError, JudgeError
     from evalkit.judge.verdict import Grade, Verdict
     from evalkit.problems.problem import Problem
@@ -17,11 +18,13 @@ __all__ = [
     "JudgeError",
     "Problem",
     "Verdict",
+    "audit_tests",
     "evaluate",
+    "harden_tests",
     "load_problems",
 ]
 
-_HOMES = ("errors", "judge.verdict", "api.judge", "api.reasoning")
+_HOMES = ("errors", "judge.verdict", "api.judge", "api.reasoning", "api.suites")
 
 
 def __getattr__(name: str) -> object:

@@ -34,12 +34,12 @@ class Grader:
         limits: Limits,
     ) -> None:
         self._suite = suite
-        self._cases = cases
-        if not self._cases:
+        self.cases = cases
+        if not self.cases:
             raise InputError("the problem has no tests, so every program would pass")
         self._marshalled: list[bytes] = []
         self._is_right = is_right
-        largest = max(len(case.expected) for case in self._cases)
+        largest = max(len(case.expected) for case in self.cases)
         self._limits = replace(limits, output=max(limits.output, 2 * largest))
         self._parses_alike = setup.toolchain.parses_like_us
         self._slow: dict[tuple[str, bool], Attempt[Grade]] = {}
@@ -74,7 +74,7 @@ class Grader:
         grade = replace(
             grade,
             tests_passed=passed,
-            tests_total=len(self._cases),
+            tests_total=len(self.cases),
             seconds=round(sum(times), 4),
             slowest=round(max(times), 4),
         )
@@ -86,7 +86,7 @@ class Grader:
 
     def _inputs(self) -> Iterator[bytes]:
         """A function's arguments are parsed once, and only as far as some program gets."""
-        for index, case in enumerate(self._cases):
+        for index, case in enumerate(self.cases):
             if self._suite.function and index == len(self._marshalled):
                 with parsing(f"test {index}", one_line=True):
                     self._marshalled.append(marshal.dumps(case.arguments(), 2))
@@ -94,7 +94,7 @@ class Grader:
 
     def accepts(self, index: int, output: bytes) -> bool:
         """A value far longer than the expected one is not parsed: it could fill our memory."""
-        case = self._cases[index]
+        case = self.cases[index]
         is_absurd = self._suite.function and len(output) > MB + 32 * len(case.expected)
         return not is_absurd and self._is_right(case, output)
 
@@ -104,8 +104,8 @@ class Grader:
         return Grade(
             verdict=run.failure or Verdict.WRONG_ANSWER,
             failed_test=index,
-            input=clip(self._cases[index].input),
-            expected=clip(self._cases[index].expected),
+            input=clip(self.cases[index].input),
+            expected=clip(self.cases[index].expected),
             output=clip(run.output),
             error=clip(run.error),
         )

@@ -139,7 +139,7 @@ class LazyCases:
     read: Callable[[], Sequence[Case]] = field(compare=False)  # it has to pickle
     digest: str
     size: int
-    place: str
+    place: str = field(compare=False)
 
     @classmethod
     def again(cls, read: Callable[[], Sequence[Case]], cases: Cases, place: str) -> Self:

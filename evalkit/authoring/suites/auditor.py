@@ -148,6 +148,7 @@ def _named(judged: list[tuple[Solution, Outcome]]) -> list[dict[str, Any]]:
     """Those that ran come first: they say more than a runtime that is missing."""
     judged = sorted(judged, key=lambda pair: pair[1].verdict == "missing_runtime")
     return [
-        {"solution": each.name, "language": each.language, "is_right": each.is_right, **vars(said)}
+        {"solution": each.name, "language": each.language, "is_right": each.is_right}
+        | said.as_fields()
         for each, said in judged[:_MOST_NAMED]
     ]

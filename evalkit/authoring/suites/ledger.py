@@ -53,7 +53,7 @@ class Ledger:
         self, problem: str, solutions: Sequence[Solution], key: str, outcome: Outcome
     ) -> None:
         rows = (
-            (problem, each.name, each.language, each.is_right, *vars(outcome).values(), key)
+            (problem, each.name, each.language, each.is_right, *outcome.as_fields().values(), key)
             for each in solutions
         )
         with self._transaction():

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from evalkit.errors import InputError, JudgeError
@@ -26,6 +26,7 @@ class Outcome:
     verdict: str  # or one of APART
     failed_test: int | None = None
     error: str = ""
+    grade: Grade | None = field(default=None, compare=False)  # not saved
 
     @classmethod
     def of(cls, graded: Future[Grade | CheckerError]) -> Self:
@@ -35,7 +36,10 @@ class Outcome:
             return cls(MISSING, error=str(error))
         if isinstance(grade, CheckerError):
             return cls("checker_fault", error=str(grade))
-        return cls(grade.verdict.value, grade.failed_test, grade.error)
+        return cls(grade.verdict.value, grade.failed_test, grade.error, grade)
+
+    def as_fields(self) -> dict[str, Any]:
+        return {"verdict": self.verdict, "failed_test": self.failed_test, "error": self.error}
 
     @property
     def is_apart(self) -> bool:

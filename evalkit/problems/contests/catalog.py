@@ -21,7 +21,7 @@ from evalkit.problems.contests.solved import (
     with_testlib,
 )
 from evalkit.problems.problem import Problem
-from evalkit.problems.source import DataChoice, Source, local_files
+from evalkit.problems.source import STARTER, DataChoice, Source, local_files
 
 _log = logging.getLogger(__name__)
 
@@ -86,7 +86,7 @@ def read_testlib(choice: DataChoice) -> str | None:
 def open_catalog(choice: DataChoice) -> Catalog:
     testlib = read_testlib(choice)
     name, path = choice.dataset or "", Path(choice.dataset or "").expanduser()
-    is_local = bool(name) and path.exists()
+    is_local = name not in ("", STARTER) and path.exists()
     if choice.not_fast or (choice.dataset_revision and is_local):
         flag = "--not_fast" if choice.not_fast else "--dataset_revision"
         raise InputError(f"{flag} does not go with --dataset {name}")
@@ -96,8 +96,8 @@ def open_catalog(choice: DataChoice) -> Catalog:
             if getattr(choice, flag):
                 raise InputError(f"--{flag} is for Parquet data sets, and {source.name} is not one")
         return Catalog(source, reader, testlib)
-    if not name:
-        raise InputError("--split and --subset are for CodeContests: give --dataset too")
+    if name in ("", STARTER):
+        raise InputError("--split, --subset and --codecontests_path need a Parquet --dataset")
     from evalkit.problems.contests import parquet
 
     tables, commit = parquet.find_tables(name, choice.dataset_revision)

@@ -1,0 +1,189 @@
+"""The `tests harden` job: many problems at once, each in a loop of its own."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Future,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evalkit.authoring.suites.hardener import Record, harden_problem, key_of
+from evalkit.authoring.suites.options import Hardening
+from evalkit.authoring.suites.rounds import Means
+from evalkit.authoring.suites.shelf import Shelf, refuse_mixing, summary
+from evalkit.authoring.suites.sources import ProblemChoice, Problems
+from evalkit.consultant import Consultant
+from evalkit.errors import EvalkitError, InputError, JudgeError
+from evalkit.judge.panel import Panel
+from evalkit.judge.settings import JudgeSettings
+from evalkit.models.backends import check_ready
+from evalkit.models.target import Target
+from evalkit.pipeline.progress import progress_bar
+from evalkit.pipeline.store import locked
+from evalkit.problems.contests.solved import BadProblemError, Listing, SolvedProblem
+from evalkit.results.journal import Journal
+from evalkit.results.paths import RunFiles, model_folder
+from evalkit.results.shards import leave_note
+from evalkit.scenarios.templates import Templates
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HardenPlan:
+    problems: ProblemChoice
+    judge: JudgeSettings
+    target: Target
+    options: Hardening
+    prompts: Path | None = None
+    out: Path | None = None
+    output_dir: Path = Path("output")
+    tag: str | None = None
+
+
+def harden(plan: HardenPlan) -> dict[str, Any]:
+    check_ready(plan.target)
+    templates = Templates("harden", plan.target.style, plan.prompts)
+    problems, shard = Problems(plan.problems), plan.problems.shard
+    shelf = Shelf(_folder(plan, problems))
+    files = RunFiles(shelf.folder, "suite")
+    hidden = (*plan.judge.hidden, *problems.catalog.source.files, shelf.folder.absolute())
+    limits = {"timeout": float(plan.judge.timeout), "memory_limit": plan.judge.memory_limit}
+    identity = plan.target.identity() | plan.options.identity() | problems.preparation() | limits
+    identity |= {"prompts": templates.digest, "dataset": problems.name}
+    settings = identity | problems.describe() | {"max_iterations": plan.options.rounds}
+    with locked(files), Journal(files.journal) as journal:
+        if journal.replies or journal.open_batches():
+            refuse_mixing(shelf.folder, journal.settings or identity, identity)
+        shelf.save_index(settings, list(journal.notes.values()))
+        journal.save_settings(identity)
+        # On the way out the judge and the model close first, which is what ends the threads.
+        with (
+            ThreadPoolExecutor(plan.options.sample_workers) as threads,
+            closing(Consultant(plan.target, journal)) as consultant,
+            Panel(replace(plan.judge, hidden=hidden)) as panel,
+            progress_bar("hardening", 0) as progress,
+        ):
+            if plan.options.generator_language == "cpp" and not panel.version("cpp"):
+                raise InputError("--generator_language cpp needs g++: apt-get install g++")
+            means = Means(plan.options, panel, consultant, templates, problems.catalog.testlib)
+            progress.unit, records = " problems", []
+            for record in _Job(problems, means, shelf, journal).records(threads):
+                records.append(record)
+                progress.update()
+        records.sort(key=lambda record: record["position"])
+        shelf.save_index(settings, [*(journal.notes | {r["id"]: r for r in records}).values()])
+        if shard.count == 1:  # a shard may well have nothing to do
+            _require_some(records, problems)
+        leave_note(shelf.folder, shard, "tests harden", settings)
+    return summary(records) | {"usage": _usage(journal), "dataset": str(shelf.folder)}
+
+
+def _folder(plan: HardenPlan, problems: Problems) -> Path:
+    usual = model_folder(plan.output_dir, plan.target.entry.short_name, plan.tag)
+    folder = plan.out or usual / f"{problems.name}_hardened"
+    if suffix := plan.problems.shard.suffix:
+        folder = folder.with_name(folder.name + suffix) if folder.name else folder / suffix[1:]
+    if folder.resolve() in [path.resolve() for path in problems.catalog.source.files]:
+        raise InputError(f"--out {folder} is the data set itself. Give a new folder.")
+    return folder
+
+
+def _require_some(records: list[Record], problems: Problems) -> None:
+    if not records:
+        raise problems.nothing_chosen()
+    if all(record["status"] == "skipped" for record in records):
+        first = records[0]
+        mend = ". --solutions takes saved generations" * ("no right solution" in first["reason"])
+        raise InputError(
+            f'no selected problem can be hardened. "{first["id"]}": {first["reason"]}{mend}'
+        )
+
+
+def _usage(journal: Journal) -> dict[str, Any]:
+    spent = [reply.usage for reply in journal.replies.values()]
+    costs = [each.cost for each in spent if each.cost is not None]
+    return {
+        "input_tokens": sum(each.input_tokens for each in spent),
+        "output_tokens": sum(each.output_tokens for each in spent),
+        "cost": sum(costs) if costs else None,
+    }
+
+
+class _Job:
+    """The journal has a note for each problem: its latest record."""
+
+    def __init__(self, problems: Problems, means: Means, shelf: Shelf, journal: Journal) -> None:
+        self._problems = problems
+        self._means = means
+        self._shelf = shelf
+        self._journal = journal
+        self._by_stamp = {note["stamp"]: note for note in journal.notes.values() if note["stamp"]}
+        self._places: dict[str, str] = {}
+
+    def records(self, threads: ThreadPoolExecutor) -> Iterator[Record]:
+        running: set[Future[Record]] = set()
+        for position, listing in self._problems:
+            begun = self._begin(position, listing, threads)
+            if isinstance(begun, Future):
+                running.add(begun)
+            else:
+                yield begun
+            if len(running) >= self._means.options.sample_workers:
+                done, running = wait(running, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+        yield from (future.result() for future in as_completed(running))
+
+    def _begin(
+        self, position: int, listing: Listing, threads: ThreadPoolExecutor
+    ) -> Record | Future[Record]:
+        stamp = listing.stamp() if listing.stamp else None
+        if (saved := self._by_stamp.get(stamp)) and self._is_finished(saved):
+            self._places[saved["id"]] = listing.place
+            return dict(saved)
+        try:
+            solved = self._problems.load(listing)
+            if (first := self._places.setdefault(solved.id, listing.place)) != listing.place:
+                raise BadProblemError(f'{listing.place}: "{solved.id}" is also at {first}')
+        except BadProblemError as error:
+            _log.warning("%s", error)
+            unread = {"status": "incomplete", "reason": "it cannot be read", "error": str(error)}
+            return {"position": position, "id": listing.place, **unread}
+        head = {"position": position, "id": solved.id, "key": key_of(solved), "stamp": stamp}
+        saved = self._journal.notes.get(solved.id)
+        if saved and saved["key"] == head["key"] and self._is_finished(saved):
+            return dict(saved | head)
+        if solved.obstacle:
+            return head | {"status": "skipped", "reason": solved.obstacle}
+        return threads.submit(self._harden, solved, head)
+
+    def _is_finished(self, record: Record) -> bool:
+        return (
+            record["status"] in ("hardened", "unchanged")
+            and (record["is_over"] or len(record["rounds"]) >= self._means.options.rounds)
+            and self._shelf.problem_file(record["id"]).is_file()
+        )
+
+    def _harden(self, solved: SolvedProblem, head: Record) -> Record:
+        """A problem that was not hardened is saved as it came, so that the data set is whole."""
+        try:
+            with self._shelf.writing():
+                path = self._shelf.rounds_file(solved.id)
+                solved, record = harden_problem(solved, self._means, path)
+        except JudgeError as error:
+            record = {"status": "incomplete", "reason": f"the judge failed: {error}"}
+        except (EvalkitError, CancelledError):  # a bad key, a full disk or Ctrl-C ends the job
+            raise
+        except Exception as error:
+            record = {"status": "incomplete", "reason": f"{type(error).__name__}: {error}"}
+        self._shelf.save_problem(solved)
+        self._journal.save_note(solved.id, head | record)
+        return head | record

@@ -1,0 +1,146 @@
+"""Judges the loop's solutions on a round's tests: how good the round is, and what it got wrong."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evalkit.authoring.suites import outcomes
+from evalkit.authoring.suites.choosing import worth_keeping
+from evalkit.authoring.suites.outcomes import MISSING, Outcome
+from evalkit.authoring.suites.workshop import Batch
+from evalkit.errors import JudgeError
+from evalkit.judge.panel import Panel
+from evalkit.judge.program import CheckerError
+from evalkit.judge.suite import NO_CASES, Case, Cases, Suite, Tool
+from evalkit.judge.trials import Cell, JudgeEach
+from evalkit.judge.verdict import Grade, Verdict, clip
+from evalkit.problems.contests.solved import Solution
+
+Judged = Mapping[Solution, Outcome]
+
+_LONGEST_SHOWN = 3000  # characters of a solution
+
+
+def judge_all(panel: Panel, solutions: Sequence[Solution], suite: Suite) -> dict[Solution, Outcome]:
+    """With no tests, all pass. Raises JudgeError for a fault of ours."""
+    said = {each: outcomes.foregone(panel, each) for each in solutions}
+    runnable = [each for each in solutions if not said[each] and suite.cases != NO_CASES]
+    for each, future in [(each, outcomes.submit(panel, each, suite)) for each in runnable]:
+        said[each] = outcome = Outcome.of(future)
+        if outcome.verdict == MISSING:
+            raise JudgeError(outcome.error)
+    return {each: outcome or Outcome(Verdict.ACCEPTED.value) for each, outcome in said.items()}
+
+
+@dataclass
+class Review:
+    tests: list[Case]  # those to keep
+    counts: dict[str, list[int]] = field(default_factory=dict)
+    overturned: int = 0
+    wrongly_accepted: list[dict[str, Any]] = field(default_factory=list)
+    wrongly_rejected: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def merit(self) -> tuple[float, int]:
+        return sum(good / total for good, total in self.counts.values() if total), self.overturned
+
+
+class Reviewer:
+    """For one problem. It is never given a held-out solution."""
+
+    def __init__(self, panel: Panel, suite: Suite, before: Judged, spare_tests: int) -> None:
+        self._panel = panel
+        self._solutions = list(before)
+        self._spare_tests = spare_tests
+        self._on_originals: dict[Tool | None, Judged] = {suite.confined_checker: before}
+        self._own_checker = suite.checker or suite.confined_checker
+        self._rows: dict[tuple[Tool | None, Case], list[Cell]] = {}
+
+    def review(self, batch: Batch) -> Review:
+        """A new test that rejects a solution known to be right is not kept."""
+        checker = batch.suite.confined_checker
+        if checker not in self._on_originals:
+            self._on_originals[checker] = judge_all(self._panel, self._solutions, batch.suite)
+        said = dict(self._on_originals[checker])
+        review = Review([])
+        shown = self._rejected_before(said, batch)
+        rejected: dict[Case, set[Solution]] = {}
+        for case, cells in self._cells(batch).items():
+            failed = self._failures(cells, said)
+            faults = [cell for cell in cells if isinstance(cell, CheckerError)]
+            unjust = [each for each in failed if _is_known_right(each) and said[each].passed]
+            for each in unjust:
+                shown.setdefault(each, _shown(each, failed[each], batch.tests[case]))
+            if faults:
+                batch.fail(batch.tests[case], str(faults[0]))
+            elif not unjust:
+                rejected[case] = {each for each in failed if not _is_known_right(each)}
+        already = {each for each in said if not said[each].passed}
+        review.tests = worth_keeping(rejected, already, self._spare_tests)
+        for each in {each for case in review.tests for each in rejected[case]} - already:
+            review.overturned += each.is_presumed
+            said[each] = Outcome(Verdict.WRONG_ANSWER.value)
+        # To reject a saved pass is the aim, and no mistake.
+        review.counts = outcomes.counts_of(pair for pair in said.items() if not pair[0].is_presumed)
+        review.wrongly_rejected = list(shown.values())
+        review.wrongly_accepted = [_shown(s) for s in said if not s.is_right and said[s].passed]
+        return review
+
+    def _rejected_before(
+        self, said: dict[Solution, Outcome], batch: Batch
+    ) -> dict[Solution, dict[str, Any]]:
+        """What a checker of the model's could mend, or has caused, on the problem's own tests."""
+        shown = {}
+        for each, outcome in said.items() if not self._own_checker else ():
+            if outcome.verdict == "checker_fault":
+                batch.notes.append(f"On one of the problem's own tests, {outcome.error}")
+                said[each] = Outcome("wrong_answer" if each.is_right else "accepted")  # the worse
+            elif _is_known_right(each) and outcome.verdict == Verdict.WRONG_ANSWER:
+                shown[each] = _shown(each, outcome.grade)
+        return shown
+
+    def _cells(self, batch: Batch) -> dict[Case, list[Cell]]:
+        """For each test, a cell for each solution."""
+        checker, panel = batch.suite.confined_checker, self._panel
+        new = sorted((c for c in batch.tests if (checker, c) not in self._rows), key=_size)
+        suite = replace(batch.suite, cases=Cases(tuple(new)))
+        works = [JudgeEach(panel.terms(each.language), each.program) for each in self._solutions]
+        futures = [panel.executor.submit(work, suite) for work in works if new]
+        columns = [future.result() for future in futures]
+        for index, case in enumerate(new):
+            self._rows[checker, case] = [column[index] for column in columns]
+        self._rows = {(checker, case): self._rows[checker, case] for case in batch.tests}
+        return {case: cells for (_, case), cells in self._rows.items()}
+
+    def _failures(self, cells: list[Cell], said: dict[Solution, Outcome]) -> dict[Solution, Grade]:
+        """A right solution that was spared a test, being slow on smaller ones, fails it too."""
+        failed = {}
+        for each, cell in zip(self._solutions, cells, strict=True):
+            if isinstance(cell, Grade) and cell.verdict is Verdict.COMPILE_ERROR:
+                said[each] = Outcome(cell.verdict.value)
+            elif isinstance(cell, Grade) and not cell.passed:
+                failed[each] = cell
+            elif cell is None and _is_known_right(each):
+                failed[each] = Grade(verdict=Verdict.TIME_LIMIT)
+        return failed
+
+
+def _size(case: Case) -> int:
+    return len(case.input)
+
+
+def _is_known_right(solution: Solution) -> bool:
+    return bool(solution.is_right) and not solution.is_presumed
+
+
+def _shown(solution: Solution, grade: Grade | None = None, command: str = "") -> dict[str, Any]:
+    program = solution.program.strip()
+    cut = "\n...(truncated)" * (len(program) > _LONGEST_SHOWN)
+    names = ("verdict", "input", "expected", "output", "error")
+    failure = {name: str(getattr(grade, name)) for name in names} if grade else None
+    return {
+        "language": solution.language,
+        "program": program[:_LONGEST_SHOWN].encode(errors="replace").decode() + cut,
+        "command": clip(command),
+        "failure": failure,
+    }

@@ -1,0 +1,122 @@
+"""The folder of a hardened suite, while a job writes it."""
+
+import json
+import shutil
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evalkit import jsonfile
+from evalkit.authoring.suites import outcomes
+from evalkit.authoring.suites.hardener import Record
+from evalkit.errors import InputError
+from evalkit.problems.contests import SUITE_FILE, hardened
+from evalkit.problems.contests.solved import SolvedProblem
+from evalkit.results.journal import SaveError
+from evalkit.results.manifest import check_version
+from evalkit.results.shards import Part
+from evalkit.stats.rates import paired_difference
+
+
+class Shelf:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+        is_taken = folder.is_file() or any(folder.glob("[!.]*"))
+        if is_taken and not (folder / SUITE_FILE).is_file():
+            raise InputError(f"{folder} holds something else. Give --out a new folder.")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SaveError(self.folder, error) from None
+
+    def problem_file(self, problem_id: str) -> Path:
+        return hardened.problem_file(self.folder, problem_id)
+
+    def rounds_file(self, problem_id: str) -> Path:
+        (self.folder / "rounds").mkdir(exist_ok=True)
+        return self.folder / "rounds" / self.problem_file(problem_id).name
+
+    def save_problem(self, solved: SolvedProblem) -> None:
+        path = self.problem_file(solved.id)
+        with self._lock, self.writing():  # problems share the files that their tools include
+            path.parent.mkdir(exist_ok=True)
+            jsonfile.write_json(path, hardened.as_fields(solved, self.folder))
+
+    def save_index(self, settings: Mapping[str, Any], records: Sequence[Record]) -> None:
+        records = sorted(records, key=lambda record: record["position"])
+        index = {"format_version": hardened.VERSION, "settings": settings, **summary(records)}
+        with self.writing():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            jsonfile.write_json(self.folder / SUITE_FILE, index | {"by_problem": records})
+
+
+def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
+    shelf, records = Shelf(out or parts[0].whole), []
+    if any(shelf.folder.glob("*_journal.jsonl")):
+        raise InputError(f"{shelf.folder} is a job of its own. Give --out a new folder.")
+    for part in parts:
+        index = jsonfile.read_values(part.path / SUITE_FILE)[0]
+        check_version(index if isinstance(index, dict) else {}, hardened.VERSION, part.path)
+        records += index["by_problem"]
+    records.sort(key=lambda record: record["position"])
+    shelf.save_index(parts[0].settings, records)
+    with shelf.writing():
+        for name in (hardened.PROBLEMS, hardened.INCLUDED):
+            shutil.rmtree(shelf.folder / name, ignore_errors=True)  # an earlier merge's
+            for source in (part.path / name for part in parts if (part.path / name).is_dir()):
+                shutil.copytree(source, shelf.folder / name, dirs_exist_ok=True)
+    return summary(records) | {"dataset": str(shelf.folder)}
+
+
+def refuse_mixing(folder: Path, saved: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    differences = [
+        f"--{name} was {json.dumps(saved.get(name))} and is now {json.dumps(settings.get(name))}"
+        for name in {**saved, **settings}
+        if saved.get(name) != settings.get(name)
+    ]
+    if differences:
+        raise InputError(
+            f"{folder} was begun with other settings: {'; '.join(differences)}. "
+            "Use those to go on with it, or give --out a new folder."
+        )
+
+
+def summary(records: Sequence[Record]) -> dict[str, Any]:
+    """The rates at the top are those on held-out solutions, after hardening."""
+    measured = [record for record in records if "held_out" in record]
+    groups = {
+        name: _change([record[name] for record in measured]) for name in ("held_out", "in_loop")
+    }
+    return {
+        "problems": len(records),
+        "hardened": sum(record["status"] == "hardened" for record in records),
+        **{name: groups["held_out"]["after"][name] for name in ("tpr", "tnr", "interval")},
+        **groups,
+        "tests_added": sum(record.get("tests_added", 0) for record in records),
+        "checkers_written": sum(record.get("checker_written", False) for record in records),
+        "single_reference": [record["id"] for record in records if record.get("quorum") == 1],
+        "overturned": {each["id"]: each["overturned"] for each in measured if each["overturned"]},
+        "apart": outcomes.total_apart(record.get("apart", {}) for record in records),
+        **{
+            status: {each["id"]: each["reason"] for each in records if each["status"] == status}
+            for status in ("unchanged", "skipped", "incomplete")
+        },
+    }
+
+
+def _change(problems: Sequence[Mapping[str, outcomes.Counts]]) -> dict[str, Any]:
+    result: dict[str, Any] = {
+        when: outcomes.rates([each[when] for each in problems]) for when in ("before", "after")
+    }
+    result["difference"] = {}
+    for name in ("tpr", "tnr"):
+        pairs = [(each["before"][name], each["after"][name]) for each in problems]
+        if gains := [(new[0] - old[0]) / old[1] for old, new in pairs if old[1]]:
+            result["difference"][name] = vars(paired_difference(gains))
+    return result

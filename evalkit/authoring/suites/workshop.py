@@ -1,0 +1,181 @@
+"""From a draft to tests: inputs that are legal, with outputs that a quorum agrees on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from evalkit.authoring.suites.draft import Draft, arguments_of
+from evalkit.authoring.suites.options import Hardening
+from evalkit.errors import InputError, JudgeError
+from evalkit.judge.generators import Generate, Validate
+from evalkit.judge.panel import Panel
+from evalkit.judge.suite import Case, Cases, Suite, Tool
+from evalkit.judge.trials import JUNK, Decision, TryChecker, Vote
+from evalkit.judge.verdict import clip
+from evalkit.judge.work import Given, NoMaterial, Result, Work
+from evalkit.problems.contests.solved import (
+    Solution,
+    SolvedProblem,
+    lacks_testlib,
+    tool_of,
+    with_testlib,
+)
+
+_STAND_INS = 3  # the first tests are taken for legal where there are no samples
+
+
+@dataclass
+class Batch:
+    """What came of a draft."""
+
+    suite: Suite  # the problem's own, with the draft's checker if that is sound
+    tests: dict[Case, str] = field(default_factory=dict)  # each new one, with its command
+    notes: list[str] = field(default_factory=list)
+    failures: dict[str, list[str]] = field(default_factory=dict)  # commands, by what went wrong
+
+    def fail(self, command: str, reason: str) -> None:
+        self.failures.setdefault(reason, []).append(command)
+
+
+class Workshop:
+    """For one problem. Its methods raise JudgeError for a fault of ours."""
+
+    def __init__(
+        self, solved: SolvedProblem, panel: Panel, options: Hardening, testlib: str | None
+    ) -> None:
+        self._solved = solved
+        self._panel = panel
+        self._seconds = options.generator_timeout
+        self._testlib = testlib
+        self._originals = solved.suite.cases.load()
+        self._samples = solved.samples or tuple(self._originals[:_STAND_INS])
+        self._decided: dict[tuple[Tool | None, bytes], Decision] = {}
+        # The data set's validator and checker are not the model's to loosen.
+        own = solved.validator
+        self.own_validator = own if own and not self._validator_fault(own) else None
+        self.has_checker = bool(solved.suite.checker or solved.suite.confined_checker)
+
+    def tool(self, source: str) -> Tool | None:
+        return with_testlib(tool_of(source), self._testlib)
+
+    def checker(self, source: str) -> Tool | None:
+        tool = self.tool(source)
+        return replace(tool, convention="function") if tool and tool.language == "python" else tool
+
+    def make(self, draft: Draft, references: Sequence[Solution], quorum: int) -> Batch:
+        batch = Batch(self._solved.suite)
+        if checker := None if self.has_checker else self.checker(draft.checker):
+            self._adopt(checker, batch)
+        generator = self.tool(draft.generator)
+        validator = self.own_validator or self.tool(draft.validator)
+        faults = {
+            "generator": self._unrunnable(generator),
+            "validator": "" if self.own_validator else self._validator_fault(validator),
+        }
+        batch.notes += [f"The {name} is of no use: {why}" for name, why in faults.items() if why]
+        batch.notes += ["There are no commands."] * (not draft.commands)
+        inputs = (
+            self._inputs(generator, draft, batch) if generator and not faults["generator"] else {}
+        )
+        if validator and not faults["validator"] and inputs:
+            self._vote(self._legal(validator, inputs, batch), references, quorum, batch)
+        return batch
+
+    def _adopt(self, checker: Tool, batch: Batch) -> None:
+        suite = replace(batch.suite, confined_checker=checker)
+        probed = replace(suite, cases=Cases(self._samples + tuple(self._originals[:20])))
+        if why := self._unrunnable(checker) or self._do(TryChecker(self._panel.terms()), probed):
+            batch.notes.append(f"The checker was not used: {why}")
+        else:
+            batch.suite = suite
+
+    def _unrunnable(self, tool: Tool | None) -> str:
+        if not tool:
+            return "there is none"
+        if lacks_testlib(tool):
+            return "testlib.h is not available, so write it in Python"
+        return "" if self._panel.version(tool.language) else "only Python can be run here"
+
+    def _validator_fault(self, validator: Tool | None) -> str:
+        if (why := self._unrunnable(validator)) or not validator:
+            return why
+        inputs = (*(_tidied(case.input) for case in self._samples), JUNK)
+        *on_samples, on_junk = self._do(Validate(validator, inputs, self._seconds), NoMaterial())
+        for given, objection in zip(inputs, on_samples, strict=False):
+            if objection:
+                return f"it rejects the legal input {clip(given)!r}: {objection}"
+        # Where the input is any line of text, nonsense is legal.
+        takes_text = self._samples and all(_is_a_line_of_text(c.input) for c in self._samples)
+        return "" if on_junk or takes_text else f"it accepts the nonsense {JUNK.decode()!r}"
+
+    def _inputs(self, generator: Tool, draft: Draft, batch: Batch) -> dict[bytes, str]:
+        """Each new and distinct one, with the first command that made it."""
+        commands = {}
+        for command in draft.commands:
+            try:
+                commands[command] = arguments_of(command)
+            except ValueError as error:
+                batch.fail(command, str(error))
+        work = Generate(generator, (*commands.values(),), self._seconds, self._panel.terms().memory)
+        old, inputs = {_tidied(case.input) for case in self._originals}, dict[bytes, str]()
+        for command, made in zip(commands, self._do(work, NoMaterial()), strict=True):
+            if why := made.error or self._malformed(made.input):
+                batch.fail(command, f"the generator failed: {why}")
+            elif _tidied(made.input) not in old:
+                inputs.setdefault(_tidied(made.input), command)
+        return inputs
+
+    def _malformed(self, given: bytes) -> str:
+        try:
+            if not given.decode().strip():
+                return "it printed nothing"
+            if not self._solved.suite.function:
+                return ""
+            count = len(Case(given, b"").arguments())
+        except (ValueError, RecursionError):
+            return (
+                f"it must print {'a JSON value a line' if self._solved.suite.function else 'UTF-8'}"
+            )
+        wanted = len(self._samples[0].arguments()) if self._samples else count
+        return "" if count == wanted else f"it printed {count} arguments, not {wanted}"
+
+    def _legal(self, validator: Tool, inputs: dict[bytes, str], batch: Batch) -> dict[bytes, str]:
+        said = self._do(Validate(validator, tuple(inputs), self._seconds), NoMaterial())
+        legal = {}
+        for (given, command), objection in zip(inputs.items(), said, strict=True):
+            if objection:
+                batch.fail(command, f"the validator rejected the input: {objection}")
+            else:
+                legal[given] = command
+        return legal
+
+    def _vote(
+        self, inputs: dict[bytes, str], references: Sequence[Solution], quorum: int, batch: Batch
+    ) -> None:
+        checker = batch.suite.confined_checker
+        if new := [given for given in inputs if (checker, given) not in self._decided]:
+            voters = tuple((self._panel.terms(each.language), each.program) for each in references)
+            suite = replace(batch.suite, cases=Cases(tuple(Case(given, b"") for given in new)))
+            for given, decision in zip(new, self._do(Vote(voters, quorum), suite), strict=True):
+                self._decided[checker, given] = decision
+        self._decided = {(checker, given): self._decided[checker, given] for given in inputs}
+        for given, command in inputs.items():
+            expected, objection = self._decided[checker, given]
+            if expected is None:
+                batch.fail(command, f"too few references agree on {clip(given)!r}: {objection}")
+            else:
+                batch.tests[Case(given, expected)] = command
+
+    def _do(self, work: Work[Given, Result], material: Given) -> Result:
+        try:
+            return self._panel.executor.submit(work, material).result()
+        except InputError as error:  # which concerns this problem alone
+            raise JudgeError(str(error)) from None
+
+
+def _tidied(given: bytes) -> bytes:
+    """Strict validators want Unix line ends, and one at the end."""
+    return given.replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+
+
+def _is_a_line_of_text(given: bytes) -> bool:
+    return b"\n" not in given.strip() and given.lower() != given.upper()

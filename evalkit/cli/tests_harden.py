@@ -1,0 +1,103 @@
+"""evalkit tests harden"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from evalkit.authoring.suites.harden import HardenPlan, harden
+from evalkit.authoring.suites.options import Hardening, preset_defaults
+from evalkit.authoring.suites.shelf import merge_shards
+from evalkit.cli import terminal, values
+from evalkit.cli.env_file import load_env_file
+from evalkit.cli.judge_flags import judge_settings_of
+from evalkit.cli.model_flags import add_model_flags, model_settings_of
+from evalkit.cli.option_flags import add_option_flags
+from evalkit.cli.parser import Flags, Parser
+from evalkit.cli.tests_flags import (
+    add_problem_flags,
+    apart_lines,
+    problem_choice_of,
+    rate_row,
+    reason_lines,
+)
+from evalkit.models.backends import resolve
+from evalkit.results.shards import Part
+
+_log = logging.getLogger(__name__)
+
+EXAMPLE = "evalkit tests harden --model gpt-4o-mini --dataset starter --samples_only --out strong"
+
+
+def add_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("files").add_argument
+    add("--out", type=values.path, metavar="DIR", help="(<output_dir>/<model>/<dataset>_hardened)")
+    add_option_flags(parser, {"hardening": Hardening})
+    add_problem_flags(parser)
+    add_model_flags(parser)
+
+
+def main(flags: Flags) -> int:
+    load_env_file()
+    defaults = preset_defaults(flags.get("preset"))
+    plan = flags.fill(
+        HardenPlan,
+        problems=problem_choice_of(flags),
+        judge=judge_settings_of(flags),
+        options=Flags(defaults | flags).fill(Hardening),
+        target=resolve(model_settings_of(flags, max_tokens=defaults["max_tokens"])),
+    )
+    _log.info("%s", plan.target.describe())
+    return _show(harden(plan), flags)
+
+
+def merge(parts: Sequence[Part], flags: Flags) -> int:
+    return _show(merge_shards(parts, flags.get("out")), flags)
+
+
+def _show(result: dict[str, Any], flags: Flags) -> int:
+    if "json" in flags:
+        terminal.show_json(result)
+    else:
+        terminal.show(_as_text(result))
+    if count := len(result["incomplete"]):
+        _log.warning("%d problems are incomplete. The same command goes on with them.", count)
+    return 1 if count else 0
+
+
+def _as_text(result: dict[str, Any]) -> str:
+    rows = [["solutions", "TPR: right, accepted", "TNR: wrong, rejected"]]
+    for group in ("held_out", "in_loop"):
+        counts = result[group]["after"]["solutions"]
+        label = f"{group.replace('_', ' ')} ({counts['right']} right, {counts['wrong']} wrong)"
+        if any(counts.values()):
+            rows += [
+                rate_row(f"{label}, {when}", result[group][when]) for when in ("before", "after")
+            ]
+    parts = [
+        f"{result['problems']} problems: {result['hardened']} hardened, with "
+        f"{result['tests_added']} new tests and {result['checkers_written']} new checkers.",
+        terminal.table(rows) if len(rows) > 1 else "",
+        "\n".join(_notes(result)),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _notes(result: dict[str, Any]) -> Iterator[str]:
+    if gain := result["held_out"]["difference"].get("tnr"):
+        yield (
+            f"held-out TNR changed by {gain['value']:+.4f} [{gain['low']:+.4f}, "
+            f"{gain['high']:+.4f}]. Rates are macro, and intervals 95%."
+        )
+    elif any(result["in_loop"]["after"]["solutions"].values()):
+        yield "no wrong solution was held out, and rates on those in the loop flatter the suite"
+    if overturned := result["overturned"]:
+        yield (
+            f"{sum(map(len, overturned.values()))} saved passes now fail, which lowers TPR: in "
+            f"{terminal.some_of(list(overturned), 6)}"
+        )
+    if single := result["single_reference"]:
+        yield f"outputs rest on a single reference: {terminal.some_of(single, 6)}"
+    yield from apart_lines(result["apart"])
+    for status in ("unchanged", "skipped", "incomplete"):
+        yield from reason_lines(status, result[status])
+    yield f"to use it: --dataset {result['dataset']}"

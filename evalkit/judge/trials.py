@@ -1,0 +1,151 @@
+"""Trying new tests on known solutions, and a new checker on known answers, as work for a pool."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from evalkit.judge.generators import LARGEST_INPUT, MOST_TIMEOUTS
+from evalkit.judge.program import CheckerError, Terms
+from evalkit.judge.rules import Comparison
+from evalkit.judge.suite import Case, Suite
+from evalkit.judge.verdict import Grade, Verdict, clip
+from evalkit.judge.work import Attempt, Bench, Result, Work
+
+if TYPE_CHECKING:
+    from evalkit.judge.runtimes import Run
+
+JUNK = b'"no such %&# thing"\n'  # no problem's input or answer, though it is JSON
+
+_ALL_OUTPUTS = 8 * LARGEST_INPUT  # of one reference
+_MOST_PROBED = 12  # tests
+
+Cell = Grade | CheckerError | None  # a program on one test; None where it was not run
+
+
+@dataclass(frozen=True)
+class JudgeEach(Work[Suite, list[Cell]]):
+    terms: Terms
+    program: str
+
+    def do(self, material: Suite, bench: Bench) -> Attempt[list[Cell]]:
+        grader = self.terms.grader(material, bench)
+        cells: list[Cell] = [None] * len(grader.cases)
+        failures = []
+        for index, run in enumerate(_runs(self.terms, self.program, material, bench)):
+            failures += [run] * bool(run.failure)
+            try:
+                is_right = not run.failure and grader.accepts(index, run.output)
+            except CheckerError as error:
+                cells[index] = error
+                continue
+            cells[index] = (
+                Grade(verdict=Verdict.ACCEPTED) if is_right else grader.failure(index, run)
+            )
+        return _attempt(cells, failures)
+
+
+class Decision(NamedTuple):
+    expected: bytes | None
+    objection: str = ""
+
+
+@dataclass(frozen=True)
+class Vote(Work[Suite, list[Decision]]):
+    """The expected output of each input is one that the suite's comparison finds a quorum of the
+    references to agree with, and more than half. A crash votes against; a slow run abstains.
+    """
+
+    references: tuple[tuple[Terms, str], ...]
+    quorum: int
+
+    def do(self, material: Suite, bench: Bench) -> Attempt[list[Decision]]:
+        first = self.references[0][0]
+        cases = first.grader(material, bench).cases
+        outputs: list[Counter[bytes]] = [Counter() for _ in cases]
+        failures: list[list[Run]] = [[] for _ in cases]
+        for terms, program in self.references:
+            room = _ALL_OUTPUTS
+            for index, run in enumerate(_runs(terms, program, material, bench)):
+                if run.failure:
+                    failures[index] += [run] * (run.failure is not Verdict.COMPILE_ERROR)
+                elif len(run.output) <= min(LARGEST_INPUT, room):
+                    room -= len(run.output)
+                    outputs[index][run.output] += 1
+        is_right = first.is_right(material, bench)
+        decisions = [
+            self._decide(is_right, case.input, outputs[index], failures[index])
+            for index, case in enumerate(cases)
+        ]
+        return _attempt(decisions, [run for runs in failures for run in runs])
+
+    def _decide(
+        self, is_right: Comparison, given: bytes, outputs: Counter[bytes], failures: list["Run"]
+    ) -> Decision:
+        def support(expected: bytes) -> int:
+            case = Case(given, expected)
+            if not _accepts(is_right, case, expected):
+                return 0
+            return sum(n for output, n in outputs.items() if _accepts(is_right, case, output))
+
+        votes = {output: support(output) for output, _ in outputs.most_common()}
+        best = max(votes, key=votes.__getitem__, default=b"")
+        voters = outputs.total() + sum(run.failure is Verdict.RUNTIME_ERROR for run in failures)
+        if votes.get(best, 0) >= max(self.quorum, voters // 2 + 1):
+            return Decision(best)
+        said = [f"{count} gave {clip(text.strip())!r}" for text, count in outputs.most_common(3)]
+        said += [f"one ended with {run.failure} {clip(run.error)}".strip() for run in failures[:2]]
+        if votes and not any(votes.values()):
+            said.append("the checker accepts none of these")
+        return Decision(None, "; ".join(said) or "no reference gave an output of a usable size")
+
+
+@dataclass(frozen=True)
+class TryChecker(Work[Suite, str]):
+    """What is wrong with the suite's checker, as far as its own tests can tell."""
+
+    terms: Terms
+
+    def do(self, material: Suite, bench: Bench) -> Attempt[str]:
+        cases = sorted(material.cases.load(), key=lambda case: len(case.input))[:_MOST_PROBED]
+        try:
+            return Attempt(_objection(self.terms.is_right(material, bench), cases))
+        except CheckerError as error:
+            return Attempt(str(error))
+
+
+def _objection(is_right: Comparison, cases: Sequence[Case]) -> str:
+    for case in cases:
+        shown = f"for the input {clip(case.input)!r}"
+        if not is_right(case, case.expected):
+            return f"it rejects the right answer {clip(case.expected)!r} {shown}"
+        if is_right(case, JUNK):
+            return f"it accepts the nonsense {JUNK.decode()!r} {shown}"
+    others = [(a, b.expected) for a in cases for b in cases if a.expected != b.expected]
+    if len(others) > 2 and all(_accepts(is_right, *pair) for pair in others):
+        return "it accepts the answer to every other test too"
+    return ""
+
+
+def _accepts(is_right: Comparison, case: Case, output: bytes) -> bool:
+    try:
+        return is_right(case, output)
+    except CheckerError:
+        return False
+
+
+def _runs(terms: Terms, program: str, suite: Suite, bench: Bench) -> Iterator["Run"]:
+    timeouts = 0
+    with closing(terms.grader(suite, bench).runs(terms.runtime(bench)[1], program)) as runs:
+        for run in runs:
+            yield run
+            timeouts += run.failure is Verdict.TIME_LIMIT
+            if timeouts >= MOST_TIMEOUTS or run.failure is Verdict.COMPILE_ERROR:
+                return
+
+
+def _attempt(result: Result, failures: Sequence["Run"]) -> Attempt[Result]:
+    from evalkit.judge.grader import attempt_of
+
+    return attempt_of(result, [run.exit for run in failures if run.exit], bool(failures))

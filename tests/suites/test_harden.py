@@ -1,0 +1,274 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from evalkit import InputError, Judge, audit_tests, load_problems
+from evalkit.folders import TASKS
+from evalkit.problems.starter import known_solutions
+from tests.command import evalkit
+from tests.needs import need_program, need_variable
+from tests.provider import error, script
+from tests.rows import ADD, SUBTRACT, read_json, row, write_jsonl
+from tests.suites.made_up import (
+    ABSOLUTE,
+    ALONE,
+    ALSO_ADD,
+    CAPPED,
+    PAIRS,
+    THIRD_ADD,
+    TWO_NUMBERS,
+    record,
+    reply,
+    write_folder,
+)
+
+WEAK = reply(["3 4"], generator=PAIRS, validator=TWO_NUMBERS)
+STRONG = reply(["-3 -4", "-5 -6", "0 0"], generator=PAIRS, validator=TWO_NUMBERS)
+
+NUMBERS = """import random, sys
+count, low, high = map(int, sys.argv[1:4])
+"""
+STARTER = {
+    "Ferry Deck": reply(
+        [f"{count} 1 {high}" for count in (2, 30, 300) for high in (5, 9, 1000)],
+        generator=NUMBERS
+        + "print(count, high)\nprint(*random.choices(range(1, high + 1), k=count))",
+        validator="n, lane, *a = map(int, open(0).read().split())\nassert max(a) <= lane <= 1000",
+    ),
+    "Greenhouse Vent": reply(
+        [f"{count} 0 {high}" for count in (1, 9, 200) for high in (1, 2, 3)],
+        generator=NUMBERS + "print(count, low, high)\nprint(*random.choices(range(4), k=count))",
+        validator="n, low, high, *a = map(int, open(0).read().split())\nassert len(a) == n",
+    ),
+    "Within Budget": reply(
+        ["0 1 1", "3 2 2", "50 1 100"],
+        generator=NUMBERS
+        + "a = random.choices(range(low, high + 1), k=count)\nprint(a)\nprint(sum(a))",
+        validator="import json\nprices, budget = map(json.loads, open(0))\nassert budget >= 0",
+    ),
+}
+
+
+@pytest.fixture
+def data(tmp_path):
+    problem = record(right=[ADD, ALSO_ADD, THIRD_ADD], wrong=[ABSOLUTE, CAPPED])
+    return write_folder(tmp_path / "data", problem)
+
+
+def rounds(folder="strong"):
+    with open(f"{folder}/suite.json") as file:
+        return json.load(file)["by_problem"][0]["rounds"]
+
+
+def inputs(folder="strong"):
+    return [case.input.decode().strip() for case in load_problems(folder)[0].suite.cases.load()]
+
+
+def test_starter_problems_cut_to_their_samples_are_hardened(model, tmp_path):
+    need_program("g++"), need_program("javac")
+    model.reply = lambda prompt, _: next(text for name, text in STARTER.items() if name in prompt)
+    ran = evalkit(
+        *("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", "starter"),
+        *("--question_ids", "ferry-deck,greenhouse-vent,basic-03-within-budget", "--samples_only"),
+        *ALONE,
+    )
+    assert "3 problems: 3 hardened" in ran.out
+    index = read_json(tmp_path / "output/toy/starter_samples_hardened/suite.json")
+    before, after = index["held_out"]["before"], index["held_out"]["after"]
+    assert (before["tpr"], before["tnr"], after["tpr"], after["tnr"]) == (1, 0, 1, 1)
+    assert after["solutions"] == {"right": 3, "wrong": 3}
+
+
+def test_feedback_shows_mistakes_but_nothing_held_out(harden, model, data):
+    patch = "<<<<<<< SEARCH\n*sys.argv[1:]\n=======\n'-' + sys.argv[1], 1\n>>>>>>> REPLACE"
+    result = harden(data, WEAK, reply(["9", "1"], generator=patch), spare_tests=0)
+    first, second = (call.prompt for call in model.calls)
+    assert (ABSOLUTE in second) != (CAPPED in second)
+    assert "abs(a + b)" not in first and "max(a + b" not in first
+    assert (result["tpr"], result["tnr"], result["held_out"]["before"]["tnr"]) == (1, 1, 0)
+    assert inputs() == ["1 2", "5 7", "-3 1"]
+    assert audit_tests("strong", workers=1)["tnr"] == 1
+
+
+def test_the_best_round_is_kept_and_more_rounds_go_on_from_the_last(harden, model, data):
+    first = harden(data, STRONG + reply(["1000 1"]), max_iterations=1)
+    worse = reply(generator="print(8, 8)")
+    assert harden(data, worse, max_iterations=2)["tnr"] == first["tnr"] == 1
+    assert "the validator rejected the input" in model.calls[1].prompt
+    assert [each["tnr"] for each in rounds()] == [[1, 1], [0, 1]]
+    assert set(inputs()) == {"1 2", "5 7", "-3 -4", "-5 -6", "0 0"}
+    harden(data, max_iterations=2)
+    assert len(model.calls) == 2
+    with pytest.raises(InputError, match=r"--holdout was 0\.3 and is now 0\.5"):
+        harden(data, holdout=0.5)
+
+
+UNRULY = """import os, sys
+match sys.argv[1]:
+    case "crash": 1 / 0
+    case "hang": __import__("time").sleep(99)
+    case "flood":
+        while True: print("9" * 9999)
+    case "write": open(%r, "w")
+    case "binary": os.write(1, b"\\xff")
+    case "silent": pass
+    case _: print(*sys.argv[1:])
+"""
+
+
+def test_an_unruly_generator_becomes_feedback(harden, model, data, tmp_path):
+    commands = ["crash", "hang", "flood", "write", "binary", "silent", "1 | sort", "-3 -4"]
+    generator = UNRULY % str(tmp_path / "escaped")
+    first = reply(commands, generator=generator, validator=TWO_NUMBERS)
+    result = harden(data, first, "Sorry.", generator_timeout=1, max_iterations=2)
+    feedback = model.calls[1].prompt.partition("# How that went")[2]
+    for said in ("ZeroDivision", "time limit", "output limit", "UTF-8", "nothing", "no shell"):
+        assert said in feedback
+    assert "`./gen write`: the generator failed" in feedback
+    assert not (tmp_path / "escaped").exists()
+    assert "none of the tags" in rounds()[1]["faults"][0]
+    assert (result["tnr"], result["tests_added"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("parts", "fault"),
+    [
+        ({"validator": "pass"}, "accepts the nonsense"),
+        ({"validator": "exit(1)"}, "rejects the legal input"),
+        ({"validator": ""}, "validator is of no use"),
+        ({"generator": '#include "testlib.h"'}, "testlib.h is not available"),
+    ],
+)
+def test_no_test_is_made_without_sound_tools(harden, data, parts, fault):
+    result = harden(data, STRONG + reply(**parts), preset="test")
+    assert fault in rounds()[0]["faults"][0]
+    assert (result["hardened"], inputs()) == (0, ["1 2", "5 7"])
+
+
+@pytest.mark.parametrize(
+    ("right", "fault"), [([ADD, CAPPED], "too few references agree"), ([ADD, ALSO_ADD, CAPPED], "")]
+)
+def test_a_test_needs_a_quorum_and_every_known_right_solution(harden, tmp_path, right, fault):
+    data = write_folder(tmp_path / "data", record(right=right))
+    assert harden(data, STRONG, preset="test", holdout=0)["in_loop"]["after"]["tpr"] == 1
+    assert inputs() == ["1 2", "5 7", "0 0"]
+    assert fault in "".join(rounds()[0]["faults"])
+
+
+def test_a_checker_is_written_and_refined(harden, model, tmp_path):
+    programs = known_solutions("seesaw-partners").values()
+    problem = record(
+        right=[program for program, is_right in programs if is_right],
+        wrong=[program for program, is_right in programs if not is_right],
+        tests=[("4 2\n30 31 45 20\n", "1 2\n"), ("3 4\n20 30 40\n", "-1\n")],
+    )
+    first = reply(
+        ["3 3 10 50 13", "5 1 9 1 5 20 4", "4 9 1 2 3 4"],
+        generator="import sys\nprint(*sys.argv[1:3])\nprint(*sys.argv[3:])",
+        validator="n, d, *w = map(int, open(0).read().split())\nassert len(w) == n",
+        checker="def check(given, expected, answer):\n    return True",
+    )
+    second = reply(checker=(TASKS / "starter/seesaw-partners/checker.py").read_text())
+    result = harden(write_folder(tmp_path / "data", problem), first, second, holdout=0)
+    assert "The checker was not used: it accepts the nonsense" in model.calls[1].prompt
+    assert "This solution is right, but it got wrong_answer" in model.calls[1].prompt
+    before, after = result["in_loop"]["before"], result["in_loop"]["after"]
+    assert before["tpr"] < after["tpr"] == after["tnr"] == result["checkers_written"] == 1
+    (hardened,) = load_problems("strong")
+    assert hardened.suite.checker is None
+    with Judge(workers=1) as judge:
+        assert judge.grade(hardened, "print(2, 1)").tests_passed == 1
+        assert judge.grade(hardened, "print('a')").verdict == "wrong_answer"
+
+
+TESTLIB = '#include "testlib.h"\nint main(int argc, char **argv) { %s }'
+
+
+def test_real_testlib(harden, model, tmp_path):
+    need_program("g++")
+    testlib = need_variable("EVALKIT_TEST_TESTLIB", "the path of testlib.h")
+    generate = 'registerGen(argc, argv, 1); int n = opt<int>("n"); println(-n, rnd.next(0, 5));'
+    problem = record(
+        right=[ADD, ALSO_ADD, THIRD_ADD],
+        wrong=[ABSOLUTE, CAPPED],
+        generator=TESTLIB % generate,
+        generator_cmd="./gen -n=50 --unused=1",
+    )
+    data = write_folder(tmp_path / "data", problem)
+    answer = reply(["-n=9", "-n=500"], validator=TWO_NUMBERS)
+    result = harden(data, answer, testlib_path=testlib, preset="test")
+    assert "C++ with testlib.h" in model.calls[0].prompt
+    assert (result["tpr"], result["tnr"], result["apart"]) == (1, 1, {})
+    assert [given.split()[0] for given in inputs()] == ["1", "5", "-9", "-50"]
+    assert [path.read_bytes() for path in tmp_path.glob("strong/included/*")] == [
+        Path(testlib).read_bytes()
+    ]
+
+
+def test_false_passes_of_saved_generations_show_in_compare(harden, model, tmp_path):
+    method = "class Solution:\n    def f(self, x):\n        return %s"
+    rows = [row("sum"), row("twice", [("2", "4"), ("3", "6")], "f"), row("unsolved")]
+    pools = {
+        "sum": [ADD, ALSO_ADD, ABSOLUTE, SUBTRACT],
+        "twice": [method % body for body in ("2 * x", "x + x", "abs(2 * x)", "x")],
+        "unsolved": [SUBTRACT] * 4,
+    }
+    write_jsonl(tmp_path / "lcb.jsonl", rows)
+    write_jsonl(
+        tmp_path / "a.jsonl", [{"question_id": k, "code_list": v} for k, v in pools.items()]
+    )
+    grade = ("grade", "--custom_output_file", "a.jsonl", *ALONE, "--json", "--dataset")
+    assert evalkit(*grade, "lcb.jsonl", "--tag", "weak").json["pass@1"] == 0.5
+    weak, strong = (f"{tag}/a_codegeneration_output_eval_all.json" for tag in ("weak", "hard"))
+    number = reply(["-4", "1 2", "x"], generator=PAIRS, validator="int(input())")
+    model.reply = lambda prompt, _: number if "<twice>" in prompt else STRONG
+    result = harden("lcb.jsonl", solutions=[weak], holdout=0, max_iterations=1)
+    assert result["overturned"] == {
+        name: {"file_0/sample_2": "wrong_answer"} for name in ("sum", "twice")
+    }
+    assert result["skipped"] == {"unsolved": "it has no right solution"}
+    evalkit(*grade, "strong", "--tag", "hard")
+    assert evalkit("compare", weak, strong, "--json").json["difference"] == pytest.approx(1 / 6)
+
+
+def test_an_outage_leaves_one_problem_incomplete_until_the_next_run(harden, model, data):
+    write_folder(data, record("2_B"))
+    model.fault = script("500")
+    first = harden(data, STRONG, sample_workers=1)
+    assert (list(first["incomplete"]), first["hardened"]) == (["Codeforces_1_A"], 1)
+    assert first["single_reference"] == ["Codeforces_2_B"]
+    assert harden(data, STRONG)["hardened"] == 2
+    assert len(model.calls) == 3
+
+
+def test_feedback_beyond_the_context_ends_the_loop(harden, model, data):
+    model.fault = script(None, error(400, "This exceeds the context size."))
+    assert harden(data, WEAK)["hardened"] == 1
+    assert "could not be asked" in rounds()[0]["faults"][0]
+
+
+def test_shards_that_only_generate_merge_to_one_run(harden, model, data, tmp_path):
+    write_folder(data, record("2_B"))
+    model.reply = lambda *_: STRONG
+    whole = harden(data, preset="quick")
+    assert (whole["tnr"], whole["tests_added"]) == (None, 6)
+    command = ("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", data)
+    for index in range(3):
+        evalkit(
+            *command, *ALONE, "--preset", "quick", "--shard", f"{index}/3", "--out", "parts/all"
+        )
+    merged = evalkit("merge", "parts", "--json").json
+    assert merged | {"dataset": "strong", "usage": whole["usage"]} == whole
+    assert load_problems("parts/all") == load_problems("strong")
+
+
+def test_it_never_writes_among_other_files_or_runs_a_files_checker_unconfined(harden, data):
+    for out, message in ((data, "is the data set itself"), (data.parent, "holds something else")):
+        with pytest.raises(InputError, match=message):
+            harden(data, out=out)
+    harden(data, STRONG)
+    (path,) = (data.parent / "strong/problems").iterdir()
+    path.write_text(json.dumps(read_json(path) | {"bundled_checker": True}))
+    with pytest.raises(InputError, match="bundles no checker"):
+        load_problems("strong")
