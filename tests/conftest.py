@@ -6,7 +6,7 @@ from hypothesis import settings
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
-PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_")
+PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GITHUB_TOKEN", "LIVINGBENCH_", "RAY_")
 
 
 @pytest.fixture(autouse=True, scope="session")

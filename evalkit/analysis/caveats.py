@@ -11,7 +11,7 @@ from evalkit.analysis.profiles import profile_of
 from evalkit.results.graded import GradedRun
 from evalkit.results.paths import RunFiles
 
-_PROMPT_SETTINGS = {"prompts", "prompt_style", "language"}
+_PROMPT_SETTINGS = {"prompts", "prompt_style", "language", "variant", "edit_format"}
 # These say which model ran, or which draw of it: runs are expected to differ here.
 _MODEL_SETTINGS = {"model", "backend", "local_model_path", "seed"}
 _FILE_NAME = re.compile(r"_\d+_(?P<temperature>\d+\.\d+)(?P<cot>_cot)?(_|$)")

@@ -109,7 +109,8 @@ def _settings(plan: GradePlan, origin: Manifest | None) -> ScenarioSettings:
     """As they were in the run that wrote the file, unless the user says otherwise."""
     made_with = origin.generation if origin else {}
     options = plan.settings.options
-    fields = made_with | options.model_dump(exclude_unset=True)
+    inherited = {name: made_with[name] for name in made_with.keys() - options.user_only}
+    fields = inherited | options.model_dump(exclude_unset=True)
     return replace(
         plan.settings,
         style="base" if made_with.get("prompt_style") == "base" else "chat",

@@ -48,6 +48,9 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    # Never filled from a file, which may be a stranger's: what spends money or sends a key.
+    user_only: ClassVar[frozenset[str]] = frozenset()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
