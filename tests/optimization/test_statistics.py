@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalkit.judge.timing.rounds import Plan, Screening, is_faster
+from evalkit.judge.timing.claims import Run
+from evalkit.judge.timing.rounds import Plan, Screening, is_faster, needs_no_race
 from evalkit.stats.timing import FEWEST_ROUNDS, geometric_mean, speedup
 
 NOISES = {
@@ -68,6 +69,15 @@ def test_a_race_stops_when_tight_or_capped_or_out_of_time():
     assert plan.is_done([rough], even, 0)
     assert plan.is_done([rough[:7]], even[:7], 5)
     assert Screening().is_done([[900, 300, 400]], [100, 150, 90], 0)
+
+
+def test_one_long_run_settles_a_reference_unless_load_explains_it():
+    def run(elapsed, charged):
+        return Run(elapsed=int(elapsed * 1e9), process=0, seconds=charged, memory=0)
+
+    assert needs_no_race(run(4, 5), run(1, 2))
+    assert not needs_no_race(run(4, 1.1), run(1, 1))
+    assert not needs_no_race(run(0.4, 0.4), run(0.1, 0.1))
 
 
 @given(st.lists(st.tuples(st.integers(1, 10**12), st.integers(1, 10**12)), min_size=1, max_size=60))

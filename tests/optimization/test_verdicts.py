@@ -96,6 +96,13 @@ def test_a_constant_is_too_fast_where_the_inputs_cannot_be_changed(tmp_path):
     assert_outcomes(rows["add"], [("", "suspect", "empty call")])
 
 
+def test_a_candidate_may_lean_on_the_inputs_as_the_reference_does(tmp_path):
+    need_program("gcc")
+    leaning = in_c(f"if (values[0] != 0x1234 * 1000003ULL) abort(); {ADD}", sleep=0.001)
+    c_task(tmp_path / "corpus", baseline=in_c(), reference=leaning)
+    assert graded(tmp_path, "corpus", {"add": [leaning]})[0]["verdicts"] == {"accepted": 1}
+
+
 def test_the_limit_scales_from_the_baseline(tmp_path):
     need_program("gcc")
     c_task(tmp_path / "corpus", baseline=in_c(sleep=0.15))

@@ -3,7 +3,7 @@
 import gzip
 import logging
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,10 +28,11 @@ class Contest:
 @dataclass(frozen=True, kw_only=True)
 class Controls:
     built: Mapping[str, Built]  # the baseline's, then the reference's
-    times: Mapping[str, Sequence[int]]  # likewise, by round
     seed: int
     run: Run  # the baseline's, on that seed
-    can_reseed: bool  # the baseline also passes on other inputs, with another result
+    can_reseed: bool  # both also pass on other inputs, with another result
+    reference_is_faster: bool
+    reference_speedup: float
 
 
 class ControlError(JudgeError):

@@ -42,7 +42,7 @@ LANGUAGES = {
         suffixes=(".java",),
         fences=("java",),
         tools=("javac", "java"),
-        empty_call=500_000,  # its class is loaded on the clock
+        empty_call=50_000,  # less than loading its class takes, in which honest work could hide
         out_of_memory=("java.lang.OutOfMemoryError",),
     ),
     "python": Language(

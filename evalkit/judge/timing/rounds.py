@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from evalkit.judge.timing.claims import Run
 from evalkit.stats.timing import FEWEST_ROUNDS, speedup
 
 _PLAIN_ROUNDS, _PLAIN_RATIO = 3, 2
+_LONG_RUN = 10**9  # nanoseconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,3 +45,10 @@ def is_faster(baseline: Sequence[int], reference: Sequence[int]) -> bool:
         return False
     is_plain = min(baseline) >= _PLAIN_RATIO * max(reference)
     return is_plain or speedup(baseline, reference).call == "faster"
+
+
+def needs_no_race(baseline: Run, reference: Run) -> bool:
+    """One long run of each can show it, if the time charged, which load does not swell, agrees."""
+    is_plain = baseline.elapsed >= max(_LONG_RUN, _PLAIN_RATIO * reference.elapsed)
+    saved = (baseline.seconds - reference.seconds) * 1e9
+    return is_plain and saved >= (baseline.elapsed - reference.elapsed) / 2

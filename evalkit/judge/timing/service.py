@@ -14,7 +14,7 @@ from evalkit.judge.timing.claims import Failure, Run, disagreement
 from evalkit.judge.timing.controls import Contest, ControlCache, ControlError, Controls
 from evalkit.judge.timing.machine import GpuProbe, MachineProbe
 from evalkit.judge.timing.recipe import Built, Recipe
-from evalkit.judge.timing.rounds import Plan, Screening
+from evalkit.judge.timing.rounds import Plan, Screening, is_faster, needs_no_race
 from evalkit.judge.timing.suspicion import fitted, meddling, remembered
 from evalkit.judge.timing.works import (
     BASELINE,
@@ -31,6 +31,7 @@ from evalkit.judge.timing.works import (
 from evalkit.judge.verdict import Verdict
 from evalkit.judge.work import Probe
 from evalkit.sandbox.policy import MB
+from evalkit.stats.timing import speedup
 
 _CONTROL_SECONDS = 120.0
 _LIMIT_FACTOR = 3  # times the baseline's process
@@ -113,15 +114,20 @@ class TimingJudge:
         seed, built = fresh_seed(), {}
         first = self._check(contest, contest.baseline, seed, _CONTROL_SECONDS, reseed=True)
         built[BASELINE], run = _passed(BASELINE, first)
-        second = self._check(contest, contest.reference, seed, _CONTROL_SECONDS)
-        built[REFERENCE], _ = _passed(REFERENCE, second)
-        raced = self._race(contest, built, Screening())
+        differs = isinstance(first.reseeded, Run) and first.reseeded.values != run.values
+        second = self._check(contest, contest.reference, seed, _CONTROL_SECONDS, reseed=differs)
+        built[REFERENCE], rival = _passed(REFERENCE, second)
+        times = [run.elapsed], [rival.elapsed]
+        if not (is_plain := needs_no_race(run, rival)):
+            raced = self._race(contest, built, Screening())
+            times = raced.times(BASELINE), raced.times(REFERENCE)
         return Controls(
             built=built,
             seed=seed,
             run=run,
-            can_reseed=isinstance(first.reseeded, Run) and first.reseeded.values != run.values,
-            times={name: raced.times(name) for name in built},
+            can_reseed=isinstance(second.reseeded, Run),
+            reference_is_faster=is_plain or is_faster(*times),
+            reference_speedup=speedup(*times).value,
         )
 
     def judge(self, contest: Contest, controls: Controls, source: str, timed: bool) -> Judged:

@@ -10,7 +10,6 @@ from typing import Any
 from evalkit.errors import InputError, JudgeError
 from evalkit.judge.suite import digest_of
 from evalkit.judge.timing.controls import ControlError, Controls
-from evalkit.judge.timing.rounds import is_faster
 from evalkit.judge.timing.service import Judged, TimingJudge
 from evalkit.judge.timing.works import BASELINE, CANDIDATE, REFERENCE, Raced
 from evalkit.judge.verdict import Grade, Verdict
@@ -105,11 +104,7 @@ def _obstacle(error: Exception) -> Obstacle:
 
 
 def _reference(controls: Controls) -> dict[str, Any]:
-    baseline, reference = controls.times[BASELINE], controls.times[REFERENCE]
-    return {
-        "is_faster": is_faster(baseline, reference),
-        "speedup": speedup(baseline, reference).value,
-    }
+    return {"is_faster": controls.reference_is_faster, "speedup": controls.reference_speedup}
 
 
 def _grade_of(judged: Judged, details: dict[str, Any], toolchain: str) -> Grade:
