@@ -34,6 +34,7 @@ class ExperimentRuns:
 
     def __init__(self, flags: Flags) -> None:
         self._flags, self._path = flags, flags["config"]
+        self._catalog = Catalog(flags.get("model_list"))
         if flags.get("scenario", "reasoning") != "reasoning":
             raise InputError(
                 f"{self._path} is an experiment file, which is for --scenario reasoning"
@@ -70,7 +71,7 @@ class ExperimentRuns:
     def _model_flags(self, model: Model) -> dict[str, Any]:
         name = model.model_id or model.name
         provider = _PROVIDERS.get(model.provider or "", model.provider)
-        providers = Catalog(self._flags.get("model_list")).providers
+        providers = self._catalog.providers
         backend = provider if provider in BACKENDS else None
         if provider in providers and not (backend and model.base_url):
             # Named by its prefix, so that the judges are still free to be another provider's.
@@ -96,30 +97,26 @@ class ExperimentRuns:
             "no_confidence": not section.compute_calibration,
             "calibration_bins": section.calibration_bins,
         }
-        panel = {
+        judges = self._flags.get("judges", section.judge_models[: section.n_judges])
+        if not judges:
+            others = {"n_judges", "judge_models", "compute_calibration", "calibration_bins"}
+            for key in section.model_dump(exclude_defaults=True, exclude=others):
+                raise InputError(f'{self._path}: "{key}" needs judge_models')
+            return flags
+        entries = {name: entry for name in judges if (entry := _entry_for(name, models))}
+        if not self._flags.keys() & {"base_url", "judge_base_url"}:
+            # A model's base_url is its own. A hosted judge must not be asked for there.
+            hosted = [name for name in judges if self._catalog.find(name).provider]
+            entries = {name: {"model": name} for name in hosted} | entries
+        return flags | {
+            "judges": judges,
+            "judge_scope": "all" if "judges" in self._flags else "open",
+            "judge_choices": {name: Flags(e).fill(ModelChoice) for name, e in entries.items()},
             "judge_temperature": section.judge_temperature,
             "judge_max_tokens": section.judge_max_tokens,
             "ensemble": "unanimous" if section.require_unanimous else "majority",
             "min_agreement": section.min_agreement_threshold,
         }
-        judges = self._flags.get("judges", section.judge_models[: section.n_judges])
-        if not judges:
-            for key in section.model_dump(
-                exclude_defaults=True, exclude={"n_judges", "judge_models"}
-            ):
-                if "calibration" not in key:
-                    raise InputError(f'{self._path}: "{key}" needs judge_models')
-            return flags
-        entries = {name: entry for name in judges if (entry := _entry_for(name, models))}
-        return (
-            flags
-            | panel
-            | {
-                "judges": judges,
-                "judge_scope": "all" if "judges" in self._flags else "open",
-                "judge_choices": {name: Flags(e).fill(ModelChoice) for name, e in entries.items()},
-            }
-        )
 
     def save(self, results: Sequence[dict[str, Any]]) -> None:
         """Each run's figures, as --json prints them."""
@@ -142,10 +139,8 @@ def _given(**flags: Any) -> dict[str, Any]:
 
 
 def _entry_for(name: str, models: dict[Model, dict[str, Any]]) -> dict[str, Any] | None:
-    found = [own for model, own in models.items() if model.name == name]
-    return next(
-        iter(found + [own for model, own in models.items() if model.model_id == name]), None
-    )
+    by_id = {model.model_id: own for model, own in models.items()}
+    return (by_id | {model.name: own for model, own in models.items()}).get(name)
 
 
 def _form_flags(experiment: Experiment) -> dict[str, Any]:

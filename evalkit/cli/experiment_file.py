@@ -41,7 +41,9 @@ Level = Annotated[
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, protected_namespaces=())
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, protected_namespaces=(), defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -63,7 +65,7 @@ class TaskGeneration(_Section):
     github_enabled: bool = False
     github_repos: Names = ()
     github_issues_per_repo: Count = 50
-    github_min_issue_length: int = Field(default=100, ge=0)
+    github_min_issue_length: Count = 100
     github_url: str | None = None
     arxiv_enabled: bool = False
     arxiv_categories: Names = ()
@@ -143,10 +145,10 @@ class Experiment(_Section):
     log_to_console: bool = True
     max_concurrent_requests: Count | None = None
     resume_from_checkpoint: bool = True
-    task_generation: TaskGeneration = TaskGeneration()
-    evaluation: Evaluation = Evaluation()
+    task_generation: TaskGeneration = Field(default_factory=TaskGeneration)
+    evaluation: Evaluation = Field(default_factory=Evaluation)
     robustness: Robustness | None = None
-    temporal: Temporal = Temporal()
+    temporal: Temporal = Field(default_factory=Temporal)
     models: tuple[Model, ...] = ()
 
 

@@ -1,14 +1,15 @@
 """An experiment's tasks, kept in a file so that every model, and a resumed run, has the same."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
+from evalkit.authoring.sources.fresh import FreshSettings, fetch_tasks
 from evalkit.cli.experiment_file import Experiment, TaskGeneration
 from evalkit.errors import InputError
 from evalkit.folders import cache_dir
 from evalkit.judge.suite import digest_of
 from evalkit.problems.reasoning import ReasoningTask, generate, write_tasks
+from evalkit.problems.rows import validate
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def task_file(experiment: Experiment, seed: int, dry: bool) -> Path:
         return path
     if dry:
         path = cache_dir() / "dry-runs" / path.name
-    if not (tasks := _interleaved([*_generated(section, seed), _fresh(section, seed)])):
+    if not (tasks := _generated(section, seed) + _fresh(section, seed)):
         raise InputError("task_generation gives no task: enable a source, with a count above 0")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,20 +35,15 @@ def task_file(experiment: Experiment, seed: int, dry: bool) -> Path:
     return path
 
 
-def _generated(section: TaskGeneration, seed: int) -> list[list[ReasoningTask]]:
+def _generated(section: TaskGeneration, seed: int) -> list[ReasoningTask]:
     synthetic = [source for source in _SYNTHETIC if getattr(section, f"{source}_enabled")]
     tools = ["tool_use_scenario"] * section.tool_use_enabled
     wanted = ((synthetic, section.synthetic_tasks_count), (tools, section.tool_scenarios_count))
-    return [generate(seed, count, sources=sources) for sources, count in wanted if sources]
+    return [task for names, n in wanted if names for task in generate(seed, n, sources=names)]
 
 
 def _fresh(section: TaskGeneration, seed: int) -> list[ReasoningTask]:
-    if not (section.github_enabled or section.arxiv_enabled):
-        return []
-    raise InputError("the fresh sources are not here yet")
-
-
-def _interleaved(groups: Sequence[Sequence[ReasoningTask]]) -> list[ReasoningTask]:
-    """In proportion, so that --limit and the rounds get some of each."""
-    placed = [(at / len(group), task) for group in groups for at, task in enumerate(group)]
-    return [task for _, task in sorted(placed, key=lambda pair: pair[0])]
+    fields = section.model_dump(include=set(FreshSettings.model_fields), exclude_none=True)
+    fields["github_repos"] *= section.github_enabled
+    fields["arxiv_categories"] *= section.arxiv_enabled
+    return fetch_tasks(validate(FreshSettings, fields, "task_generation"), seed)

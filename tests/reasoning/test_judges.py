@@ -66,6 +66,16 @@ def test_ensembles(judges, options, score, study):
     assert bool(provider.calls) != ("judge_scope" in options)
 
 
+def test_judges_have_their_own_sampling_and_a_bad_key_is_no_abstention(study, bench):
+    options = {"judge_temperature": 0.5, "judge_max_tokens": 77, "calibration_bins": 2}
+    result = judged_by(study, bench, "fair", **options)
+    assert {(c.body["temperature"], c.body["max_tokens"]) for c in bench.calls} == {(0.5, 77)}
+    assert result["fingerprint"]["reliability"][0]["bin"] == [0.5, 1]
+    bench.key = "another"
+    with pytest.raises(evalkit.InputError, match="401"):
+        judged_by(study, bench, "exact", "fair", name="again")
+
+
 def test_a_failed_judge_abstains_and_with_no_other_the_sample_is_missing(study, bench):
     bench.mumbles = True
     result = judged_by(study, bench, "exact", "mumbler", name="pair")

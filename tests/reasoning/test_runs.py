@@ -134,6 +134,28 @@ def test_a_model_that_calls_for_ever_is_stopped(study):
     assert "No calls are left" in model.prompts[-1]
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Answer: \ud83d \x00 " + "9" * 5000,
+        'Call: {"name": "calculator", "arguments": {"expression": "\\ud83d", "x": "\ud83d"}}',
+        'Call: {"name": "calculator", "arguments": {"expression": NaN}}',
+        'Call: {"name": "calculator", "arguments": {"expression": ' + "[" * 400 + "]" * 400 + "}}",
+        'Call: {"name": 3, "arguments": "\\ud83d"}',
+        "\\boxed{" * 3000 + '<answer>{"' * 3000,
+    ],
+    ids=range(6),
+)
+def test_a_garbled_reply_is_wrong_and_breaks_nothing(reply, study):
+    class Garbler(Model):
+        def __call__(self, prompt):
+            return reply if len(prompt) < 40_000 else ""
+
+    result = study(Garbler(generate(1, 4), forms=False), judges=("exact", "rubric"))
+    assert (result["pass@1"], result["missing"]) == (0, 0)
+    assert "NaN" not in json.dumps([row.get("call_list") for row in rows(result)])
+
+
 def test_verify_and_grading_bare_answers(folder):
     verified = evalkit("tasks", "verify", "--scenario", "reasoning", "--seed", 3, "--json").json
     assert verified["ok"] == verified["tasks"] == 100

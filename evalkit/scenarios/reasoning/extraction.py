@@ -30,6 +30,7 @@ _CALL = re.compile(
     r"(?:^[ \t>*_-]*+call[*_ ]*+:[*_]*+|<tool_call>)\s*+`*+(?:json)?\s*+", re.I | re.M
 )
 _MOST_CALLS = 8  # in one reply
+_MOST_BRACKETS = 100
 
 
 def final_answer(reply: str, *, long: bool = False) -> str:
@@ -78,7 +79,8 @@ def tool_calls(reply: str) -> list[Any]:
     calls = [_json_at(text, marker.end()) for marker in list(_CALL.finditer(text))[:_MOST_CALLS]]
     if not any(calls) and _LABEL.search(text):  # such as "Call: none", and then an answer
         return []
-    return calls or [each for each in json_objects(text) if _is_call(each)][:_MOST_CALLS]
+    calls = calls or [each for each in json_objects(text) if _is_call(each)][:_MOST_CALLS]
+    return list(map(_fit_to_save, calls))
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
@@ -95,6 +97,15 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 
 def _is_call(value: dict[str, Any]) -> bool:
     return value.keys() == {"name", "arguments"}
+
+
+def _fit_to_save(call: Any) -> Any:
+    """Python reads NaN, and nesting without end, which a file of results could not hold."""
+    try:
+        text = json.dumps(call, allow_nan=False)
+    except (ValueError, RecursionError):
+        return None
+    return call if text.count("[") + text.count("{") <= _MOST_BRACKETS else None
 
 
 def _json_at(text: str, start: int) -> Any:

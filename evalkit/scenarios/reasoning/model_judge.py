@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError, WrapValidator
 from evalkit.consultant import Consultant, NoReplyError
 from evalkit.judge.suite import digest_of
 from evalkit.models.backends import Target, resolve, resolve_beside
+from evalkit.models.catalog import find_entry
 from evalkit.models.settings import ModelChoice, ModelSettings, Sampling
 from evalkit.results.journal import Journal, Key, SavedReply
 from evalkit.scenarios.protocol import ScenarioSettings
@@ -109,6 +110,8 @@ def _target(name: str, beside: ModelSettings | None, options: ReasoningOptions) 
     """It is reached as the model under test is, but sampled in its own way."""
     beside = beside or ModelSettings(choice=ModelChoice(model=name))
     choice = beside.choice.model_copy(update={"prompt_style": None})
+    if not choice.base_url and find_entry(name, choice.model_list).provider:
+        choice = choice.model_copy(update={"backend": None})  # a hosted judge of a local model
     if name in options.judge_choices:
         choice = options.judge_choices[name].model_copy(update={"model_list": choice.model_list})
     elif options.judge_base_url:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -22,6 +22,10 @@ _FULL_PROFILE = {
     "rotations": True,
     "rounds": 3,
 }
+_OF_JUDGES = {
+    *("judge_scope", "ensemble", "min_agreement", "judge_labels"),
+    *("judge_base_url", "judge_temperature", "judge_max_tokens"),
+}
 
 
 def today() -> date:
@@ -30,6 +34,8 @@ def today() -> date:
 
 
 class ReasoningOptions(Options):
+    user_only: ClassVar = frozenset({*_OF_JUDGES, "judges", "judge_choices"})
+
     seed: int | None = None
     day: Annotated[date | None, BeforeValidator(lambda day: today() if day == "today" else day)] = (
         Field(default=None, description="that day's tasks, as YYYY-MM-DD (today, with no --seed)")
@@ -99,9 +105,3 @@ class ReasoningOptions(Options):
     def forms(self) -> dict[str, Any]:
         """The other forms in which a task is asked, by flag."""
         return self.model_dump(mode="json", include={*_FULL_PROFILE})
-
-
-_OF_JUDGES = {
-    *("judge_scope", "ensemble", "min_agreement"),
-    *("judge_base_url", "judge_temperature", "judge_max_tokens"),
-}

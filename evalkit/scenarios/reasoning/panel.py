@@ -21,7 +21,7 @@ from evalkit.scenarios.protocol import Grader, ScenarioSettings, Task
 from evalkit.scenarios.reasoning.dialogue import Script, statement
 from evalkit.scenarios.reasoning.extraction import abstains
 from evalkit.scenarios.reasoning.judges import RULES, Judge, Vote, exact, from_function
-from evalkit.scenarios.reasoning.labels import Labels
+from evalkit.scenarios.reasoning.labels import Labels, label_key
 from evalkit.scenarios.reasoning.matching import goes_by_calls, is_open
 from evalkit.scenarios.reasoning.model_judge import ModelJudge
 from evalkit.scenarios.reasoning.options import ReasoningOptions
@@ -44,6 +44,8 @@ class Panel(Grader):
         }
         if options.own_judge:
             self._judges["own"] = from_function(options.own_judge)
+        self._description = json.dumps(self.describe())
+        self._answers: set[tuple[str, str]] = set()  # of the run, where there are labels
 
     def describe(self) -> dict[str, Any]:
         if not self._judges:
@@ -62,6 +64,7 @@ class Panel(Grader):
         if any(map(self._sits_for, records)):
             for judge in self._models.values():
                 check_ready(judge.target)
+                _log.info("judge: %s", judge.target.describe())
         elif self._judges:
             _log.warning(
                 "the judges are not asked, since every task has a typed answer. "
@@ -87,8 +90,10 @@ class Panel(Grader):
 
     def key(self, task: Task[Script], answer: str) -> str:
         script = task.item
+        if self._labels:
+            self._answers.add(label_key(script.record.id, answer))
         weights = self._weights if self._sits_for(script.record) else None
-        how = json.dumps([self.describe(), weights, exact(script, answer).is_correct])
+        how = json.dumps([self._description, weights, exact(script, answer).is_correct])
         return digest_of(how, script.record.model_dump_json(), ascii([script.reply, answer]))
 
     def grade(self, task: Task[Script], answer: str) -> Future[Grade]:
@@ -136,6 +141,8 @@ class Panel(Grader):
     def close(self) -> None:
         for judge in self._models.values():
             judge.close()
+        if self._answers and (idle := len(self._labels.keys() - self._answers)):
+            _log.warning("%d labels are for no answer of this run, and calibrate no judge", idle)
 
 
 def _grade(script: Script, answer: str, passed: bool, votes: Mapping[str, Vote]) -> Grade:

@@ -36,9 +36,7 @@ class Reasoning(Scenario):
         self._options = options = settings.options_as(ReasoningOptions)
         self._templates = Templates(self.traits.name, settings.style, settings.prompts)
         records, self.data = supply.load(settings.data, options)
-        self._records = {
-            record.id: record for record in records
-        }  # in an order that mixes the families
+        self._records = {record.id: record for record in sorted(records, key=lambda r: r.id)}
         self._labels = (
             read_labels(options.judge_labels, self._records) if options.judge_labels else {}
         )
