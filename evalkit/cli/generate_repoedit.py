@@ -6,8 +6,8 @@ from typing import Any
 
 from evalkit.authoring.exercises.draft import Stage
 from evalkit.authoring.exercises.export import export
-from evalkit.authoring.exercises.folder import opened
-from evalkit.authoring.exercises.job import join_shards, make_drafts
+from evalkit.authoring.exercises.folder import opened, settle
+from evalkit.authoring.exercises.job import join_shards, make_drafts, unfinished
 from evalkit.authoring.exercises.plan import SAMPLING, Options, Plan
 from evalkit.authoring.exercises.seeds import read_seeds
 from evalkit.cli import terminal
@@ -15,6 +15,7 @@ from evalkit.cli.judge_flags import judge_settings_of
 from evalkit.cli.model_flags import model_settings_of
 from evalkit.cli.parser import Flags
 from evalkit.cli.review_sheet import write_sheet
+from evalkit.errors import InputError
 from evalkit.problems.selection import Shard
 from evalkit.results.journal import Journal, SaveError
 from evalkit.results.shards import Part, leave_note
@@ -52,11 +53,18 @@ def main(flags: Flags) -> int:
         shard=shard,
         seeds=read_seeds(options.seeds, folder),
     )
-    settings = plan.identity() | {"count": options.count}
+    settings = plan.identity()
     with opened(folder) as journal:
-        result = _conclude(journal, folder, make_drafts(plan, journal, folder))
+        settle(journal, folder, settings | {"shard": str(shard)})
         try:
-            leave_note(folder, shard, _JOB, settings)
+            missing = make_drafts(plan, journal)
+        except (InputError, KeyboardInterrupt):  # as when the credit runs out
+            if len(rest := unfinished(plan, journal)) < len(plan.numbers):
+                _conclude(journal, folder, dict.fromkeys(rest, "the job was stopped"))
+            raise
+        result = _conclude(journal, folder, missing)
+        try:
+            leave_note(folder, shard, _JOB, settings | {"count": options.count})
         except OSError as error:
             raise SaveError(folder.parent, error) from None
     return _show(result, flags, "The same command goes on from what is saved.")

@@ -23,6 +23,10 @@ _MAKERS = {
 
 
 def add_flags(parser: Parser) -> None:
+    parser.epilog = (
+        "repoedit tries --count drafts (10) and keeps the sound ones. Its other defaults\n"
+        "are --temperature 0.8, --max_tokens 8192, and --timeout 180 for all of the tests."
+    )
     add = parser.add_argument_group("tasks").add_argument
     add("--scenario", choices=_MAKERS, help="the scenario to make tasks for")
     add("--count", type=values.count, metavar="N", help="how many to make")

@@ -150,6 +150,14 @@ def check_shards(provider, whole, records):
     assert not provider.calls
 
 
+def test_a_fault_in_a_late_template_is_found_before_anything_is_asked(tmp_path):
+    (tmp_path / "exercise.solution.jinja").write_text("{{ nmae }}")
+    with Provider() as provider:
+        said = refusal(*command(provider, "--out", tmp_path / "made", "--prompts", tmp_path))
+    assert "'nmae' is undefined" in said
+    assert not provider.calls
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -10,6 +10,7 @@ from evalkit.authoring.exercises.desk import SETBACKS, Desk
 from evalkit.authoring.exercises.folder import JOURNAL, has_draft, save_draft, settle
 from evalkit.authoring.exercises.plan import Plan
 from evalkit.authoring.exercises.stages import Stages
+from evalkit.authoring.exercises.writing import try_templates
 from evalkit.consultant import Consultant
 from evalkit.errors import InputError
 from evalkit.judge.projects.service import ProjectJudge
@@ -23,11 +24,16 @@ _log = logging.getLogger(__name__)
 _AT_ONCE = 128
 
 
-def make_drafts(plan: Plan, journal: Journal, folder: Path) -> dict[int, str]:
+def unfinished(plan: Plan, journal: Journal) -> list[int]:
+    return [number for number in plan.numbers if not has_draft(journal, number)]
+
+
+def make_drafts(plan: Plan, journal: Journal) -> dict[int, str]:
     """Finish each draft that the journal lacks. Returns why any is still missing, by number."""
-    settle(journal, folder, plan.identity() | {"shard": str(plan.shard)})
-    if not (numbers := [number for number in plan.numbers if not has_draft(journal, number)]):
+    if not (numbers := unfinished(plan, journal)):
         return {}
+    for number in range(1, len(plan.options.languages) + 1):
+        try_templates(plan.templates, *plan.draw(number))
     with ExitStack() as stack:
         consultants = {}
         for role, target in plan.targets.items():

@@ -1,9 +1,8 @@
 """The dialogue in which models write a statement, a name, stubs, tests and solutions."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from evalkit.authoring.exercises.desk import Desk, together
 from evalkit.authoring.exercises.draft import Chat, Draft, DroppedError, Stage
@@ -60,13 +59,10 @@ class Dialogue:
         self._name = ""
 
     async def statement(self, seeds: Sequence[Seed]) -> str:
-        shown = [
-            {"statement": _start_of(seed.statement), "code": render_whole(_excerpts(seed.code))}
-            for seed in seeds
-        ]
-        text = await self._shared_step(Stage.STATEMENT, seeds=shown)
+        text = await self._shared_step(Stage.STATEMENT, seeds)
         # Later steps do not need the seeds, and training data must not hold a benchmark's answers.
-        self._chat = (*self._prompt(Stage.STATEMENT, seeds=[]), self._chat[-1])
+        opening = _prompt(self._templates, Stage.STATEMENT, self._draft.language)
+        self._chat = (*opening, self._chat[-1])
         if len(text.split()) < _FEWEST_WORDS:
             raise DroppedError(Stage.STATEMENT, f"it has fewer than {_FEWEST_WORDS} words")
         return text
@@ -114,16 +110,21 @@ class Dialogue:
             candidate.fault = str(error)
         return candidate
 
-    async def _shared_step(self, stage: Stage, **values: Any) -> str:
+    async def _shared_step(self, stage: Stage, seeds: Sequence[Seed] = ()) -> str:
         self._draft.source_models[_STEPS[stage]] = self._authors[0]
-        text = await self._step(stage, self._chat, 0, self._draft.source_messages, **values)
+        text = await self._step(stage, self._chat, 0, self._draft.source_messages, seeds)
         self._chat = self._draft.source_messages[_STEPS[stage]]
         return text
 
     async def _step(
-        self, stage: Stage, before: Chat, index: int, chats: dict[str, Chat], **values: Any
+        self,
+        stage: Stage,
+        before: Chat,
+        index: int,
+        chats: dict[str, Chat],
+        seeds: Sequence[Seed] = (),
     ) -> str:
-        prompt = self._prompt(stage, **values)
+        prompt = _prompt(self._templates, stage, self._draft.language, self._name, seeds)
         chat = (*before, prompt[-1]) if before else prompt
         number = self._draft.number
         # Two drafts may draw the same seeds, so under --seed their sample numbers must differ.
@@ -137,18 +138,30 @@ class Dialogue:
             raise DroppedError(stage, _UNFINISHED[reply.finish])
         return text
 
-    def _prompt(self, stage: Stage, **values: Any) -> Chat:
-        kit = KITS[self._draft.language]
-        prompt = self._templates.prompt(
-            step=stage.value, language=kit.name, title=kit.title, name=self._name, **values
-        )
-        assert not isinstance(prompt, str)
-        return prompt
+
+def try_templates(templates: Templates, language: str, seeds: Sequence[Seed]) -> None:
+    """Raise InputError for a faulty one now. Mending it later would be a change of settings."""
+    for stage in _STEPS:
+        _prompt(templates, stage, language, "name", seeds)
+    _prompt(templates, Stage.STATEMENT, language)
 
 
-def _files(stage: Stage, reply: str, known: Mapping[str, str] | None = None) -> Files:
+def _prompt(
+    templates: Templates, stage: Stage, language: str, name: str = "", seeds: Sequence[Seed] = ()
+) -> Chat:
+    shown = [
+        {"statement": _start_of(seed.statement), "code": render_whole(_excerpts(seed.code))}
+        for seed in seeds
+    ]
+    title = KITS[language].title
+    prompt = templates.prompt(step=stage, language=language, title=title, name=name, seeds=shown)
+    assert not isinstance(prompt, str)
+    return prompt
+
+
+def _files(stage: Stage, reply: str, known: Collection[str] = ()) -> Files:
     # No edit format is being measured here, so a blank line under a path is forgiven.
-    edits = parse_whole(re.sub(r"(?<=\n)(\r?\n)+(?=```\w)", "", reply), known or ())
+    edits = parse_whole(re.sub(r"(?<=\n)(\r?\n)+(?=```\w)", "", reply), known)
     if not edits.files:
         raise DroppedError(stage, edits.error or "the reply has no fenced block")
     return edits.files
