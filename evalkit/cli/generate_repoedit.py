@@ -1,6 +1,7 @@
 """evalkit tasks generate --scenario repoedit"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,19 @@ from evalkit.cli.model_flags import model_settings_of
 from evalkit.cli.parser import Flags
 from evalkit.cli.review_sheet import write_sheet
 from evalkit.errors import InputError
+from evalkit.judge.settings import JudgeSettings
+from evalkit.models.settings import Engine, ModelChoice, Sampling, Transport
 from evalkit.problems.selection import Shard
 from evalkit.results.journal import Journal, SaveError
 from evalkit.results.shards import Part, leave_note
 from evalkit.scenarios.repoedit.scenario import RepoEdit
 
 OPTIONS = Options
-TAKES = frozenset({"count", "prompts", "timeout"})
+TAKES = frozenset(
+    {"count", "prompts", "num_process_evaluate", "no_verdict_cache"}
+    | {field.name for field in fields(JudgeSettings)}
+    | {name for kind in (ModelChoice, Sampling, Transport, Engine) for name in kind.model_fields}
+)
 
 _JOB = "tasks generate repoedit"
 _MEANINGS = {
@@ -41,6 +48,8 @@ _MEANINGS = {
 
 
 def main(flags: Flags) -> int:
+    if "python" in flags:
+        raise InputError("--python does not apply: exercises run with this interpreter's pytest")
     options, shard = flags.fill(Options), flags.get("shard", Shard())
     folder: Path = flags["out"]
     if shard.count > 1:

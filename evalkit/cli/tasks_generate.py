@@ -1,9 +1,6 @@
 """evalkit tasks generate"""
 
-import importlib
-from importlib.util import find_spec
-
-from evalkit.cli import values
+from evalkit.cli import generate_reasoning, generate_repoedit, values
 from evalkit.cli.env_file import load_env_file
 from evalkit.cli.judge_flags import add_judge_flags
 from evalkit.cli.model_flags import add_model_flags
@@ -15,11 +12,7 @@ from evalkit.errors import InputError
 EXAMPLE = "evalkit tasks generate --scenario reasoning --seed 7 --count 200 --out tasks.jsonl"
 
 # Each has `OPTIONS`, a model of its own flags; `TAKES`, the general flags that apply; and `main`.
-_MAKERS = {
-    name: importlib.import_module(f"evalkit.cli.generate_{name}")
-    for name in ("repoedit", "reasoning")
-    if find_spec(f"evalkit.cli.generate_{name}")
-}
+_MAKERS = {"repoedit": generate_repoedit, "reasoning": generate_reasoning}
 
 
 def add_flags(parser: Parser) -> None:

@@ -165,6 +165,7 @@ def test_a_fault_in_a_late_template_is_found_before_anything_is_asked(tmp_path):
         (["--seeds", "nowhere"], "--seeds nowhere: no such folder"),
         (["--authors", "a,b"], "give --candidates 3"),
         (["--prompt_style", "base"], "Give a chat model"),
+        (["--scenario", "reasoning"], "--base_url does not apply to --scenario reasoning"),
         (["--out", "."], "holds other files"),
     ],
 )
