@@ -26,6 +26,10 @@ def test_patches_replace_first_matches_in_order():
     assert ["never closed" in notes[0], "'absent'" in notes[1]] == [True, True]
 
 
+def test_words_in_a_checkers_place_are_no_checker():
+    assert Draft().revised("<checker>None (the answer is unique).</checker>") == (Draft(), [])
+
+
 PARTS = ["<generator>", "</generator>", "<commands>", "</commands>", "```", "\n", "\ud800", "x"]
 
 

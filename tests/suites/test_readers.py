@@ -211,6 +211,12 @@ class Reader:
 """
 
 
+def test_a_problem_with_no_statement_is_not_put_to_a_model(tmp_path):
+    files = {"a.json": record(), "b.JSON": record("2_B"), "c.json": record("3_C", description="")}
+    write_files(tmp_path / "data", {name: json.dumps(each) for name, each in files.items()})
+    assert [each.id for each in load_problems("data")] == ["Codeforces_1_A", "Codeforces_2_B"]
+
+
 def test_a_custom_reader(tmp_path):
     lines = "".join(f">{json.dumps(record(f'p{n}'))}\n" for n in range(3))
     write_files(tmp_path, {"mine.txt": lines, "reader.py": READER, "none.py": "x = 1"})

@@ -68,7 +68,8 @@ def _edited(source: str, text: str, name: str) -> tuple[str, list[str]]:
     """The section is a whole program, or blocks that each replace a first exact occurrence."""
     if not re.search(r"^<{5,9} SEARCH", text, re.MULTILINE):
         whole = _unfenced(text)
-        return whole and whole + "\n", []
+        is_declined = name == "checker" and not re.search(r"\b(check|main)\s*\(", whole)
+        return "" if is_declined or not whole else whole + "\n", []
     patches = _PATCH.findall(text)
     notes = [] if patches else [f"The {name}'s patch lacks its ======= or >>>>>>> REPLACE line."]
     for old, new in patches:

@@ -161,8 +161,8 @@ class _Job:
         saved = self._journal.notes.get(solved.id)
         if saved and saved["key"] == head["key"] and self._is_finished(saved):
             return dict(saved | head)
-        if solved.obstacle:
-            return head | {"status": "skipped", "reason": solved.obstacle}
+        if reason := solved.why_not_asked:
+            return head | {"status": "skipped", "reason": reason}
         return threads.submit(self._harden, solved, head)
 
     def _is_finished(self, record: Record) -> bool:

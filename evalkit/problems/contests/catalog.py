@@ -53,8 +53,8 @@ class Catalog:
         problems, places, left_out = [], dict[str, str](), []
         for listing in self.listings(0, None):
             solved = self.equipped(listing.brief())
-            if solved.obstacle:
-                left_out.append(f'"{solved.id}" ({solved.obstacle})')
+            if reason := solved.why_not_asked:
+                left_out.append(f'"{solved.id}" ({reason})')
             elif places.setdefault(solved.id, listing.place) != listing.place:
                 raise InputError(f'{listing.place}: "{solved.id}" is also at {places[solved.id]}')
             else:
@@ -121,7 +121,7 @@ def _file_reader(choice: DataChoice, path: Path | None) -> Reader | None:
     if next(jsonfile.chunks(files[0]), b"").startswith(b"PAR1"):
         return None
     if path.is_dir() and files[0].name.endswith(".json"):  # whose names say nothing of splits
-        files = tuple(sorted(path.glob("[!.]*.json"))) or files
+        files = tuple(sorted(path.glob("[!.]*.[jJ][sS][oO][nN]"))) or files
     return sliced(lambda: file_listings(files))
 
 

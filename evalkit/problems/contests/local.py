@@ -32,7 +32,7 @@ def _cases(load: Callable[[], SolvedProblem]) -> Sequence[Case]:
 def file_listings(files: Sequence[Path]) -> Iterator[Listing]:
     """A .json file holds one problem, unless it is a list. Any other holds one a row."""
     for path in files:
-        if path.name.endswith((".json", ".json.gz")) and not _is_a_list(path):
+        if path.name.lower().endswith((".json", ".json.gz")) and not _is_a_list(path):
             yield listing_of(str(path), partial(_read_file, path.absolute(), str(path)))
         else:
             for _, span in read_rows(path):
@@ -49,7 +49,7 @@ def _read_file(path: Path, place: str) -> SolvedProblem:
         fields, *more = jsonfile.read_values(path)
         if more:
             raise InputError(f"{place} holds several problems. Name it .jsonl.")
-    return read_record(fields, place, path.name.removesuffix(".gz").removesuffix(".json"))
+    return read_record(fields, place, Path(path.name.removesuffix(".gz")).stem)
 
 
 def _read_row(span: Span) -> SolvedProblem:

@@ -64,6 +64,11 @@ class SolvedProblem:
     def suite(self) -> Suite:
         return self.problem.suite
 
+    @property
+    def why_not_asked(self) -> str:
+        """An audit needs no statement, but a model does."""
+        return self.obstacle or ("" if self.problem.statement.strip() else "it has no statement")
+
     def with_suite(self, **changes: Any) -> Self:
         return replace(self, problem=replace(self.problem, suite=replace(self.suite, **changes)))
 
