@@ -34,6 +34,8 @@ def date_caveats(runs: Sequence[GradedRun]) -> list[str]:
     """For figures that rest on dates."""
     problems = {task.facts.question_id: task.facts.day for task in by_trust(runs)[0].tasks}
     days = set(problems.values())
+    if days == {None}:
+        return []
     if undated := sum(day is None for day in problems.values()):
         return [f"{undated} problems have no date, so no date range includes them"]
     if len(days) == 1 and len(problems) > _MOST_ON_ONE_DAY:

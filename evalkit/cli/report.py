@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from evalkit.analysis.report.build import write_report
 from evalkit.cli import terminal, values
 from evalkit.cli.cutoff_flags import add_cutoff_flags, read_with_cutoffs
 from evalkit.cli.parser import Flags, Parser
@@ -28,6 +27,8 @@ def add_flags(parser: Parser) -> None:
 
 
 def main(flags: Flags) -> int:
+    from evalkit.analysis.report.build import write_report  # slow to load, and --help needs none
+
     if not flags.get("paths"):
         raise InputError(f"give result files or folders, as in: {EXAMPLE}")
     out = flags.get("out", Path("report.html"))

@@ -21,7 +21,7 @@ from evalkit.results.journal import Journal, SavedReply
 from evalkit.results.manifest import Grading, Manifest, read_manifest
 from evalkit.results.paths import RunFiles
 from evalkit.results.submission import Entry, read_submission
-from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task, Turn
+from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task, Traits, Turn
 from evalkit.scenarios.tasks import gradable
 
 _log = logging.getLogger(__name__)
@@ -58,6 +58,8 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     for gap in origin.missing if origin else ():  # an incomplete run must not pass for a whole one
         entries.setdefault(gap.facts.id, Entry(str(plan.file), {"": [[]] * gap.samples}, {}))
     share = Share(plan.shard, _covered(plan, scenario, entries))
+    for task in share.tasks:
+        _refuse_other_options(task, entries[task.facts.id], traits)
     ignored = len(entries) - len(share.selected)
 
     def ask(task: Task[Any], sample: int, turns: Sequence[Turn]) -> Prompt | SavedReply | None:
@@ -117,6 +119,13 @@ def _settings(plan: GradePlan, origin: Manifest | None) -> ScenarioSettings:
         options=validate(type(options), fields, f"the manifest of {plan.file}"),
         folder=plan.folder,
     )
+
+
+def _refuse_other_options(task: Task[Any], entry: Entry, traits: Traits) -> None:
+    """A file that was parted from its manifest may still say in its rows how it was made."""
+    for name in traits.options.model_fields.keys() & task.row.keys():
+        if (saved := entry.row.get(name)) not in (None, task.row[name]):
+            raise InputError(f"{entry.place} was made with --{name} {saved}: give that flag")
 
 
 def _samples(scenario: Scenario, task: Task[Any], entry: Entry) -> list[Sample]:

@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.command import evalkit, refusal
