@@ -1,6 +1,7 @@
 """The keys of LivingBench's experiment file."""
 
 import logging
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -38,6 +39,12 @@ Level = Annotated[
     Literal["DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"],
     BeforeValidator(lambda level: str(level).upper()),
 ]
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+@= -]{0,99}", name):
+        raise ValueError("it names a folder, so use letters, digits, spaces, dots and hyphens")
+    return name
 
 
 class _Section(BaseModel):
@@ -134,7 +141,7 @@ class Model(_Section):
 
 
 class Experiment(_Section):
-    experiment_name: Annotated[Text, Field(pattern=r"^\w[\w.+@= -]{0,99}$")] = "default"
+    experiment_name: Annotated[Text, AfterValidator(_folder_name)] = "default"
     experiment_description: Text = ""
     random_seed: int = 42
     data_dir: Folder = Path("data")

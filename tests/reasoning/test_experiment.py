@@ -204,6 +204,7 @@ def test_no_key_goes_untested():
     [
         ("robustness.n_paraphrase", 2, 'Did you mean "n_paraphrases"'),
         ("random_sed", 2, 'Did you mean "random_seed"'),
+        ("experiment_name", "../up", "it names a folder"),
         ("models.url", "x", 'no key "url"'),
         ("models.provider", "opnai", 'Did you mean "openai"'),
         ("robustness.paraphrase_model", "mine", "a model may change its answer"),

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -123,6 +124,16 @@ def test_grade_reaches_judges_for_an_open_task(bench, folder):
     assert (result["pass@1"], result["judges"]["by_judge"]["down"]["abstains"]["value"]) == (0.5, 1)
     assert any('"Light scatters.\\nBlue does most."' in call.prompt for call in bench.calls)
     assert "without --judges" in command.refusal(*grade)
+
+
+def test_a_files_manifest_cannot_choose_the_judges(study, bench):
+    files = study(Evens(TASKS[:2]))["files"]
+    manifest = json.loads(Path(files["manifest"]).read_text())
+    manifest["generation"] |= {"judges": ["fair"], "judge_base_url": bench.url}
+    Path(files["manifest"]).write_text(json.dumps(manifest))
+    flags = ("--scenario", "reasoning", "--dataset", "tasks.jsonl", "--json")
+    result = command.evalkit("grade", "--custom_output_file", files["generations"], *flags).json
+    assert (result["pass@1"], result["rules"], bench.calls) == (0.5, "exact", [])
 
 
 def test_any_function_with_the_users_own_judge():

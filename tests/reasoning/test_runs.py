@@ -121,16 +121,18 @@ def test_tools_run_on_any_back_end(flags):
         assert any(calls[-1]["result"] in prompt for prompt in model.prompts)
 
 
-def test_a_model_that_calls_for_ever_is_stopped(study):
+@pytest.mark.parametrize(("works", "turns"), [(True, 11), (False, 4)])
+def test_a_model_that_calls_for_ever_is_stopped(works, turns, study):
     class Stuck(Model):
         def __call__(self, prompt):
             self.prompts.append(prompt)
-            return "Call: calculator(1 + 1)\nand so on"
+            call = self.tasks[0].expected_tool_calls[0].model_dump_json()
+            return f"Call: {call if works else 'calculator(1 + 1)'}\nand so on"
 
     model = Stuck(generate(1, 1, families=["single_tool"]), forms=False)
     result = study(model)
-    assert (result["pass@1"], result["missing"], len(model.prompts)) == (0, 0, 11)
-    assert result["fingerprint"]["tool_execution_success_rate"]["value"] == 0
+    assert (result["pass@1"], result["missing"], len(model.prompts)) == (0, 0, turns)
+    assert result["fingerprint"]["tool_execution_success_rate"]["value"] == works
     assert "No calls are left" in model.prompts[-1]
 
 

@@ -14,7 +14,8 @@ from evalkit.scenarios.reasoning.matching import is_open
 from evalkit.scenarios.replies import split_thinking
 from evalkit.scenarios.templates import Templates
 
-MOST_STEPS = 10  # replies with tool calls, for one question
+_MOST_STEPS = 10  # replies with tool calls, for one question
+_MOST_FUTILE = 3  # in a row, with every call failing by the model's own fault
 _MALFORMED = 'write a call as JSON on one line: {"name": "...", "arguments": {...}}'
 
 
@@ -62,6 +63,12 @@ class Exchange:
     def passed(self) -> bool:
         return bool(self.final and self.final.grade and self.final.grade.passed)
 
+    def is_spent(self, steps: int) -> bool:
+        """Whether no call may follow this many steps."""
+        recent = [call.result for _, calls in self.steps[:steps][-_MOST_FUTILE:] for call in calls]
+        is_stuck = steps >= _MOST_FUTILE and not any(each.ok or each.planted for each in recent)
+        return is_stuck or steps >= _MOST_STEPS
+
     def step(self, turn: Turn) -> None:
         calls: list[Call] = []
         self.steps.append((turn, calls))
@@ -77,7 +84,7 @@ class Exchange:
     def answer_in(self, reply: str) -> str | None:
         """None if the reply calls tools, and may still do so."""
         question = self.question
-        if question.available_tools and len(self.steps) < MOST_STEPS and tool_calls(reply):
+        if question.available_tools and not self.is_spent(len(self.steps)) and tool_calls(reply):
             return None
         return final_answer(reply, long=is_open(question) or question.format == "structured_json")
 
@@ -122,7 +129,8 @@ def next_prompt(
         parts.append(templates.prompt(**values, calls=[], last_step=False))
         for number, (turn, calls) in enumerate(exchange.steps, 1):
             replies.append(turn.reply.text)
-            parts.append(templates.prompt(**values, calls=calls, last_step=number == MOST_STEPS))
+            is_last = exchange.is_spent(number)
+            parts.append(templates.prompt(**values, calls=calls, last_step=is_last))
         if exchange.final:
             replies.append(exchange.final.reply.text)
     whole = parts[0]

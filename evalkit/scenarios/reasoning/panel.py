@@ -18,7 +18,7 @@ from evalkit.problems.reasoning import ReasoningTask
 from evalkit.results.journal import Journal
 from evalkit.results.manifest import Obstacle
 from evalkit.scenarios.protocol import Grader, ScenarioSettings, Task
-from evalkit.scenarios.reasoning.dialogue import Script, statement
+from evalkit.scenarios.reasoning.dialogue import Script
 from evalkit.scenarios.reasoning.extraction import abstains
 from evalkit.scenarios.reasoning.judges import RULES, Judge, Vote, exact, from_function
 from evalkit.scenarios.reasoning.labels import Labels, label_key
@@ -154,7 +154,6 @@ def _grade(script: Script, answer: str, passed: bool, votes: Mapping[str, Vote])
         verdict=Verdict.WRONG_ANSWER if answer.strip() else Verdict.NO_CODE,
         tests_total=1,
         failed_test=0,
-        input=clip(statement(script.record)),
         expected=clip(script.record.reference_answer or ""),
         output=clip(answer),
         details=details,

@@ -65,6 +65,8 @@ async function start() {
     byId("caveats").replaceChildren(...caveatItems(view));
     byId("own").replaceChildren(...scenario.tables.map((each) => ownTable(each, scenario.runs)));
     byId("own").closest("section").hidden = !scenario.tables.length;
+    const isUndated = !scenario.tasks.some((task) => task.day);
+    for (const id of ["months", "contamination"]) byId(id).closest("section").hidden = isUndated;
     byId("replies").replaceChildren(repliesTable(view));
     byId("contamination").replaceChildren(contaminationTable(scenario));
     byId("across").replaceChildren(acrossTable(views));
