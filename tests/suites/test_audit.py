@@ -35,7 +35,10 @@ def saved_verdicts(result):
 def test_rates_in_three_languages_with_the_rest_counted_apart(tmp_path):
     need_program("g++"), need_program("javac")
     right = [ADD, (CPP, "cpp"), (JAVA, "JAVA"), ("print 3", "go"), "print 3"]
-    records = record(right=right), record("2_B", [ADD, SUBTRACT], [SUBTRACT] * 6 + ["def"])
+    records = (
+        record(right=right),
+        record("2_B", [ADD, SUBTRACT], [SUBTRACT] * 6 + ["def", "import absent"]),
+    )
     data = write_folder(tmp_path / "data", *records, record("3_C", [ADD], []), record("4", [], []))
     result = evalkit("tests", "audit", "--dataset", data, *ALONE, "--json").json
     assert result["problems"] == 3
@@ -43,7 +46,10 @@ def test_rates_in_three_languages_with_the_rest_counted_apart(tmp_path):
     assert (result["micro"]["tpr"], result["micro"]["tnr"]) == pytest.approx((5 / 6, 7 / 8))
     assert (result["with_both"]["problems"], result["with_both"]["tpr"]) == (2, 0.75)
     assert result["interval"]["tnr"][0] < 0.75 < result["interval"]["tnr"][1]
-    assert result["apart"] == {"missing_runtime": {"go": 1}, "compile_error": {"python": 2}}
+    assert result["apart"] == {
+        "missing_runtime": {"go": 1, "python": 1},
+        "compile_error": {"python": 2},
+    }
     assert result["left_out"] == {"Codeforces_4": "it has no known solutions"}
     assert [
         (each["id"], each["misjudged"][0]["solution"], each["misjudged"][0]["verdict"])

@@ -145,8 +145,8 @@ def _is_misjudged(solution: Solution, said: Outcome) -> bool:
 
 
 def _named(judged: list[tuple[Solution, Outcome]]) -> list[dict[str, Any]]:
-    """Those that ran come first: they say more than a runtime that is missing."""
-    judged = sorted(judged, key=lambda pair: pair[1].verdict == "missing_runtime")
+    """Those with an error to show come first."""
+    judged = sorted(judged, key=lambda pair: not pair[1].error)
     return [
         {"solution": each.name, "language": each.language, "is_right": each.is_right}
         | said.as_fields()
