@@ -18,6 +18,7 @@ class Recorder:
     def __init__(self, path: str, suites: list[str]) -> None:
         self._report = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         self._sources = "".join(map(_text, suites))
+        self._states: set[str] = set()
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         """`from solution import *` also brings in any tests that the solution has of its own."""
@@ -31,9 +32,11 @@ class Recorder:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, Any]:
         """An exception counts, even if the report has been made to say "passed"."""
         report = yield
-        state = "failed" if report.passed and call.excinfo else report.outcome
-        if call.when == "call" or state != "passed":
-            os.write(self._report, f"{state} {item.nodeid.partition('[')[0]}\n".encode())
+        self._states.add("failed" if report.passed and call.excinfo else report.outcome)
+        if call.when == "teardown":  # one line a test, since its subtests may vary in number
+            worst = min(self._states, key=["failed", "skipped", "passed"].index)
+            os.write(self._report, f"{worst} {item.nodeid.partition('[')[0]}\n".encode())
+            self._states.clear()
         return report
 
 
