@@ -9,9 +9,10 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from evalkit.errors import InputError, JudgeError
+from evalkit.errors import InputError
 from evalkit.jsonfile import write_atomically
 from evalkit.judge.toolchain import Toolchain, build_cache, filling, find_tool, output_of
 
@@ -62,10 +63,12 @@ def warm(go: Toolchain, sources: Iterable[str]) -> None:
         return
     with filling(cache):
         write_atomically(trimmed, [b"%d" % time.time()])
-        if cold := _cold(cache, standard):
-            _compile(go, cold)
-        for name in cold:
-            _mark(cache, name).touch()
+        # A source chooses the names, so a failure must not count: the build is only slower for it.
+        with suppress(InputError):
+            if cold := _cold(cache, standard):
+                _compile(go, cold)
+            for name in cold:
+                _mark(cache, name).touch()
 
 
 def _is_importable(library: Path, name: str) -> bool:
@@ -88,10 +91,7 @@ def _compile(go: Toolchain, packages: list[str]) -> None:
         (folder / "go.mod").write_text("module warm\n")
 
         def run(*words: str) -> str:
-            try:
-                return output_of([go.tools["go"], *words], environment, folder, _WARM_SECONDS)
-            except InputError as error:
-                raise JudgeError(f"cannot build Go's standard library: {error}") from None
+            return output_of([go.tools["go"], *words], environment, folder, _WARM_SECONDS)
 
         # Some, such as syscall/js, are for other systems.
         usable = run("list", "-e", "-f", "{{if not .Error}}{{.ImportPath}}{{end}}", *packages)

@@ -11,6 +11,7 @@ from evalkit.judge.suite import digest_of
 
 Files = Mapping[str, str]  # text by relative path; bytes that are not UTF-8 are surrogates
 
+_MOST_ADDED = 50  # files, whose paths have to fit on a command line
 _PART = r"\w[\w.+-]{0,99}"
 _PLAIN_PATH = re.compile(rf"({_PART}/){{0,12}}{_PART}", re.ASCII)
 
@@ -39,7 +40,8 @@ class Project:
             return None
         if not is_plain(path):
             return "not a plain path within the exercise"
-        if path in self.fixed or kit.protects(path):
+        parents = [path[: slash.start()] for slash in re.finditer("/", path)]
+        if path in self.fixed or any(map(kit.protects, [path, *parents])):
             return "tests, their helpers and the build's configuration cannot be changed"
         if not re.fullmatch(kit.sources, path):
             return f"a new file must be {kit.sources_in_words}"
@@ -51,7 +53,8 @@ class Project:
         """The stubs, with those of the files over them that a candidate may write."""
         kept = dict(self.stubs)
         for path, text in sorted(files.items()):
-            if not self.refusal(path) and not _collides(path, kept):
+            has_room = path in kept or len(kept) < len(self.stubs) + _MOST_ADDED
+            if has_room and not self.refusal(path) and not _collides(path, kept):
                 kept[path] = text
         return kept
 

@@ -65,8 +65,10 @@ class Site:
         return said
 
     def test(self, *argv: str | Path, folder: str = ".", **environment: str) -> str:
-        """From here on, any path in the scratch folder may be a link to anywhere."""
-        if any(ended.breach for ended in self.exits) or not self._is_inside(self.root / folder):
+        """Earlier tests may have spoiled what these need, and then these do not run."""
+        needed = [self.root / folder, *(word for word in argv[:1] if isinstance(word, Path))]
+        is_spoiled = not all(map(self._is_usable, needed)) or not needed[0].is_dir()
+        if is_spoiled or any(ended.breach for ended in self.exits):
             return ""
         left = replace(self.limits, seconds=self.limits.seconds - self.seconds)
         said = self._run(argv, left, folder, environment)
@@ -92,6 +94,11 @@ class Site:
         except OSError:
             pass
         return None
+
+    def _is_usable(self, path: Path) -> bool:
+        """Told by the modes, since we may be root and the sandbox never has its powers."""
+        steps = [step for step in (path, *path.parents) if step.is_relative_to(self.root.parent)]
+        return self._is_inside(path) and all(step.stat().st_mode & stat.S_IXUSR for step in steps)
 
     def _is_inside(self, path: Path) -> bool:
         """Nothing runs between commands, so the answer holds until the next."""

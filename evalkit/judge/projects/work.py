@@ -81,7 +81,7 @@ class RunTests(Work[Project, Grade]):
         verdict, error = Verdict.RUNTIME_ERROR, ""
         if breach := next((each.breach for each in site.exits if each.breach), None):
             verdict, error = _BREACHES[breach]
-        elif ended and re.search(kit.out_of_memory, site.output):
+        elif ended and re.search(kit.out_of_memory, site.output, re.MULTILINE):
             verdict, error = _BREACHES["memory"]
         elif failed:
             verdict, error = Verdict.WRONG_ANSWER, f"{len(failed)} of the tests failed"
