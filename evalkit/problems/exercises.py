@@ -113,7 +113,9 @@ def read_exercise(folder: Path) -> Exercise:
         if kit.protects(path) and not re.fullmatch(kit.suites, path)
     }
     editable = [p for p in solution if is_plain(p) and p not in tests and not kit.protects(p)]
-    fixed = {path: text for path, text in shipped.items() if path not in editable}
+    # The reference's own tests are shipped empty like the rest of it, and would not compile.
+    own_tests = {p for p, text in shipped.items() if not text and re.fullmatch(kit.suites, p)}
+    fixed = {path: text for path, text in shipped.items() if path not in {*editable, *own_tests}}
     fixed |= {p: text for p, text in manifests.items() if p not in tests or not fixed.get(p)}
     group = re.fullmatch(r"unit_test_([0-9a-f]{8})\w*", folder.parent.name)
     return Exercise(
@@ -124,7 +126,11 @@ def read_exercise(folder: Path) -> Exercise:
         stubs={path: _as_shown(shipped.get(path, "")) for path in editable},
         tests={path: text for path, text in fixed.items() if path in tests},
         support={path: text for path, text in fixed.items() if path not in tests},
-        reference={path: _as_shown(text) for path, text in reference.items() if path not in fixed},
+        reference={
+            path: _as_shown(text)
+            for path, text in reference.items()
+            if path not in fixed and not kit.protects(path)
+        },
     )
 
 

@@ -12,11 +12,18 @@ from tests.repoedit.made import RIGHT, STUB, write_exercise, write_twice
 def test_livereporeflections_layout(tmp_path):
     files = {"go.mod": "", "ring.go": "", "ring_test.go": "shipped", "cases_test.go": "cases"}
     files |= {".meta/go.mod": "module m", ".meta/ring.go": "right", ".meta/ring_test.go": "own"}
+    files |= {"own_test.go": "", ".meta/own_test.go": "benchmarks"}
     for uuid in ("0123abcd_1", "4567abcd_2"):
         write_exercise(
             tmp_path / f"go/exercises/practice/unit_test_{uuid}/ring",
             files,
-            solution=["go.mod", "ring.go", 'fmt.Println("stray", x)', "../escape.go"],
+            solution=[
+                "go.mod",
+                "ring.go",
+                "own_test.go",
+                'fmt.Println("stray", x)',
+                "../escape.go",
+            ],
             test=["ring_test.go"],
             example=[".meta//go.mod", ".meta//ring.go", ".meta//ring_test.go", ".meta//absent.go"],
         )

@@ -67,7 +67,8 @@ class ExerciseGrader(Grader):
             self._required[exercise.id] = grade.details["passed"]
             return None
         if lacks := re.search(KITS[exercise.language].lacking, grade.output):
-            return Obstacle(kind="unavailable", reason=f"a library is missing: {lacks[0]}")
+            said = " ".join(lacks[0].split())
+            return Obstacle(kind="unavailable", reason=f"a library is missing: {said}")
         if re.search(_NO_SOCKET, grade.output):
             return Obstacle(kind="unavailable", reason="its tests need a socket")
         return Obstacle(kind="broken", reason=f"with its reference, {grade.error}{_clue(grade)}")

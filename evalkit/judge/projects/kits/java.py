@@ -24,6 +24,10 @@ apiguardian-api picocli univocity-parsers hamcrest assertj-core mockito-core byt
 byte-buddy-agent objenesis slf4j-api slf4j-nop
 """
 _JVM = ("-XX:+UseSerialGC", "-XX:-UsePerfData")
+_JAVAC = (
+    *("javac", *(f"-J{option}" for option in (*_JVM, "-XX:TieredStopAtLevel=1"))),
+    *("-encoding", "UTF-8", "-proc:none", "-nowarn", "-d"),
+)
 _LAUNCH = "--disable-banner --disable-ansi-colors --details=summary --include-classname=.*"
 _FRAMEWORK = r"org\.(junit|assertj|opentest4j|mockito)|java\.base/|jdk\.|\[\.\.\.\]"
 
@@ -67,18 +71,20 @@ class Java(Kit):
         return re.sub(r'@Disabled\((?:"(?:[^"\\]|\\.)*"|[^")])*\)', "", suite)
 
     def test(self, site: "Site") -> Iterator[Outcome]:
-        classes, jars = site.aside / "classes", site.toolchain.environment["CLASSPATH"]
+        classes, main = site.aside / "classes", site.aside / "main"
+        jars = site.toolchain.environment["CLASSPATH"]
         sources = sorted(path for path in site.files if re.fullmatch(r"src/.*\.java", path))
-        site.build(
-            *("javac", *(f"-J{option}" for option in (*_JVM, "-XX:TieredStopAtLevel=1"))),
-            *("-encoding", "UTF-8", "-proc:none", "-nowarn", "-d", str(classes), *sources),
-        )
+        # One javac is quicker than Gradle's two, but only two let a test redefine a class.
+        if _classes(site, "src/main/") & _classes(site, "src/test/"):
+            site.build(*_JAVAC, main, *(path for path in sources if path.startswith("src/main/")))
+            sources = [path for path in sources if not path.startswith("src/main/")]
+        site.build(*_JAVAC, classes, "-cp", f"{jars}:{main}", *sources)
         site.seal([])
         site.test(
             *("java", *_JVM, "-ea", f"-Xmx{site.limits.memory * 3 // 4 // MB}m"),
             *(f"-Djava.io.tmpdir={site.aside}", "-Dfile.encoding=UTF-8"),
             # The jars come first, so that no class of a candidate's can stand in for theirs.
-            *("-cp", f"{jars}:{classes}:src/main/resources:src/test/resources"),
+            *("-cp", f"{jars}:{classes}:{main}:src/main/resources:src/test/resources"),
             *("org.junit.platform.console.ConsoleLauncher", *_LAUNCH.split()),
             *(f"--scan-classpath={classes}", f"--reports-dir={site.aside}"),
         )
@@ -98,3 +104,10 @@ class Java(Kit):
     def shadows(self, path: str, fixed: Iterable[str]) -> bool:
         """A class of the tests' own package comes before one that they import with a star."""
         return bool(re.search(r"/(org/(junit|assertj)/.*|(Assertions?|Assert|Test)\.java)$", path))
+
+
+def _classes(site: "Site", folder: str) -> set[str]:
+    """The types that are declared at the margin, and so are not nested."""
+    texts = (text for path, text in site.files.items() if path.startswith(folder))
+    declared = re.compile(r"^(?:[a-z]+ ){0,3}(?:class|interface|enum|record) (\w+)", re.MULTILINE)
+    return {name for text in texts for name in declared.findall(text)}

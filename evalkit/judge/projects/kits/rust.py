@@ -38,7 +38,7 @@ fn SENTINEL() {
     }
 }
 """
-    lacking = r"no matching package named `.*`|failed to select a version for .*"
+    lacking = r"no matching package (named `.*`|found\n.*)|failed to select a version for .*"
     noise = (
         rf"{_MESSAGE}|^test .* \.\.\. ok\n|; finished in [\d.]+s|"
         r"^note: run with `RUST_BACKTRACE.*\n|(?<=') \(\d+\)"
