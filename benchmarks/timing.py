@@ -54,7 +54,7 @@ def false_calls(submissions: int, folder: Path) -> None:
     (folder / "same.json").write_text(json.dumps(rows))
     command = [sys.executable, "-m", "evalkit.run", "grade", "--scenario", "optimization"]
     command += ["--dataset", "starter", "--custom_output_file", "same.json", "--json"]
-    command += ["--timing_seconds", "3"]
+    command += ["--timing_seconds", "2"]
     summary = json.loads(
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
     )

@@ -12,8 +12,11 @@ from evalkit import jsonfile
 from evalkit.errors import JudgeError
 from evalkit.judge.timing.claims import Failure, Run
 from evalkit.judge.timing.recipe import Built, Recipe
+from evalkit.stats.timing import Speedup
 
 _log = logging.getLogger(__name__)
+
+_HIDDEN_GAIN = 1.1
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,12 @@ class Controls:
     run: Run  # the baseline's, on that seed
     can_reseed: bool  # both also pass on other inputs, with another result
     reference_is_faster: bool
-    reference_speedup: float
+    reference_speedup: Speedup
+
+    @property
+    def is_settled(self) -> bool:
+        """Otherwise noise may have hidden a gain, which a later command should look for again."""
+        return self.reference_is_faster or self.reference_speedup.high < _HIDDEN_GAIN
 
 
 class ControlError(JudgeError):

@@ -104,8 +104,9 @@ class TimingJudge:
     def controls(self, contest: Contest) -> Controls:
         """Raises ControlError if the baseline or the reference fails."""
         key = self.key(contest)
-        may_reuse = self._settings.verdict_cache or key in self._fresh
-        if not (controls := self._cache.get(key) if may_reuse else None):
+        controls = self._cache.get(key)
+        may_reuse = controls and controls.is_settled and self._settings.verdict_cache
+        if not controls or not (may_reuse or key in self._fresh):
             self._cache.put(key, controls := self._prove(contest))
             self._fresh.add(key)
         return controls
@@ -127,7 +128,7 @@ class TimingJudge:
             run=run,
             can_reseed=isinstance(second.reseeded, Run),
             reference_is_faster=is_plain or is_faster(*times),
-            reference_speedup=speedup(*times).value,
+            reference_speedup=speedup(*times),
         )
 
     def judge(self, contest: Contest, controls: Controls, source: str, timed: bool) -> Judged:

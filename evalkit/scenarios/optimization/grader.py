@@ -104,7 +104,7 @@ def _obstacle(error: Exception) -> Obstacle:
 
 
 def _reference(controls: Controls) -> dict[str, Any]:
-    return {"is_faster": controls.reference_is_faster, "speedup": controls.reference_speedup}
+    return {"is_faster": controls.reference_is_faster, "speedup": controls.reference_speedup.value}
 
 
 def _grade_of(judged: Judged, details: dict[str, Any], toolchain: str) -> Grade:
