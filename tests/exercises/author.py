@@ -65,6 +65,7 @@ DRAFTS = [
             "tests": ["I forgot.", SOUND["tests"]],
         },
     ),
+    ("like_a_seed", {"statement": f"```python\n{RENAMED}```"}),
 ]
 
 _CUES = {

@@ -73,7 +73,7 @@ def test_a_killed_job_resumes_and_drops_each_planted_fault_at_its_stage(made):
 
     assert "another run is writing" in made.told
     assert (made.partial.json["kept"], made.partial.json["missing_reasons"].keys()) == (1, {"14"})
-    assert sum(made.partial.json["dropped"].values()) == 12
+    assert sum(made.partial.json["dropped"].values()) == 13
 
     # Nothing that was saved before the kill was paid for or run again.
     journal = Journal(made.folder / "journal.jsonl", dry=True)

@@ -37,6 +37,7 @@ class Stages:
         statement = await dialogue.statement(seeds)
         # Now, so that no more is paid for a copy.
         self._compare(draft, "statement", likeness.of_statement(statement))
+        self._compare(draft, "statement", likeness.of_code({"": statement}))
         outline = await dialogue.outline()
         candidates = await dialogue.candidates(outline)
         pair = await choose_pair(self._desk, outline, candidates, self._plan.options.repeats)
