@@ -84,6 +84,12 @@ def test_a_checker_decides_and_its_fault_is_no_verdict(tmp_path):
             judge.grade(loaded, "print('fail')")
 
 
+def test_a_checker_that_only_defines_check_does_not_accept_everything(tmp_path):
+    checker = "def check(given, expected, answer):\n    return int(answer) == int(expected)"
+    result = audit(record(wrong=[SUBTRACT], checker=checker), tmp_path=tmp_path)
+    assert (result["tpr"], result["tnr"]) == (1, 1)
+
+
 def test_checker_and_candidate_are_confined_apart(tmp_path, monkeypatch):
     (tmp_path / "work").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "work"))

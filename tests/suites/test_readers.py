@@ -232,3 +232,10 @@ def test_a_hardened_problem_keeps_bytes_that_are_not_utf_8(tmp_path):
     solved = replace(solved, solutions=(Solution("odd", "python", "'\ud800'", True),))
     Shelf(tmp_path).save_problem(solved)
     assert read_hardened(tmp_path / "problems" / "1_A.json") == solved
+
+
+def test_python_with_no_version_is_told_by_its_code():
+    old = "print(int(raw_input()))"
+    right = [(old, "PYTHON"), (ADD, "python"), (old, "python3")]
+    solutions = read_record(record(right=right, wrong=[]), "here").solutions
+    assert [each.language for each in solutions] == ["python2", "python", "python"]

@@ -1,22 +1,16 @@
 """The programs in a problem package: submissions and validators."""
 
-import ast
-import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from evalkit.errors import InputError
 from evalkit.judge.suite import Tool
-from evalkit.problems.contests.solved import LANGUAGE_BY_ENDING, Solution
+from evalkit.problems.contests.solved import LANGUAGE_BY_ENDING, Solution, is_python_2
 
 # The format gives no other folder a meaning.
 _WRONG = ("wrong_answer", "time_limit_exceeded", "run_time_error", "rejected", "brute_force")
 _IS_RIGHT = {"accepted": True, "partially_accepted": False} | dict.fromkeys(_WRONG, False)
-
-_PYTHON_2_CALL = re.compile(r"\b(raw_input|xrange)\s*\(")
-_PYTHON_2_SHIM = re.compile(r"\b(raw_input|xrange)\s*=|def (raw_input|xrange)\b|\bexcept\b|\bsix\b")
 
 
 class UnsupportedError(Exception):
@@ -84,18 +78,6 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _language(path: Path) -> str | None:
-    if path.suffix == ".py" and _is_python_2(read_text(path)):
+    if path.suffix == ".py" and is_python_2(read_text(path)):
         return "python2"
     return LANGUAGE_BY_ENDING.get(path.suffix)
-
-
-def _is_python_2(program: str) -> bool:
-    """Older packages mean Python 2 by .py, and need not say so."""
-    if said := re.match(r"#!.*(?:python|pypy)([23])", program):
-        return said[1] == "2"
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(program)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return bool(re.search(r"\bprint\s+[^\s(]", program))
-    return bool(_PYTHON_2_CALL.search(program) and not _PYTHON_2_SHIM.search(program))

@@ -11,7 +11,9 @@ from evalkit.judge.suite import FUNCTION_TOLERANCE, Case, Cases, Suite, Tokens
 from evalkit.problems.contests.solved import (
     Solution,
     SolvedProblem,
+    checker_of,
     contest_problem,
+    is_python_2,
     one_problem,
     tool_of,
 )
@@ -30,10 +32,12 @@ SOLUTION_COLUMNS = (
 )
 TOOL_COLUMNS = ("generator", "generator_refined", "generator_cmd", "commands", "validator")
 
+_EITHER_PYTHON = "python 2 or 3"  # to DeepMind, PYTHON is 2
 _LANGUAGE_IDS = {1: "python2", 2: "cpp", 3: "python", 4: "java"}
 _LANGUAGE_NAMES = {
     "python2": r"(py|python|pypy) ?2\b.*",
-    "python": r"py|(py|python|pypy) ?3\b.*|python|pypy",
+    "python": r"(py|python|pypy) ?3\b.*",
+    _EITHER_PYTHON: r"py|python|pypy",
     "cpp": r"(gnu )?(cpp|c\+\+).*",
     "java": r"java ?\d*",
 }
@@ -149,7 +153,7 @@ def read_record(fields: Any, place: str, file_name: str | None = None) -> Solved
         tolerance=find_tolerance(record.description) or FUNCTION_TOLERANCE,
         seconds=record.time_limit or None,
         memory=record.memory or None,
-        confined_checker=tool_of(record.checker),
+        confined_checker=checker_of(record.checker),
     )
     level = str(record.difficulty).lower()
     difficulty = _DIFFICULTIES.get(int(level)) if level.isdecimal() else level
@@ -198,4 +202,7 @@ def _cases(tests: list[_Test]) -> Iterator[Case]:
 def _solutions(programs: list[_Program], is_right: bool) -> Iterator[Solution]:
     for number, each in enumerate(programs):
         name = f"{'solution' if is_right else 'incorrect_solution'}_{number}"
-        yield Solution(name, each.language, each.code, is_right)
+        language = each.language
+        if language == _EITHER_PYTHON:
+            language = "python2" if is_python_2(each.code) else "python"
+        yield Solution(name, language, each.code, is_right)

@@ -1,6 +1,8 @@
 """A problem with its known solutions, and how a reader offers one without reading it."""
 
+import ast
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,6 +16,8 @@ from evalkit.problems.problem import Problem
 TESTLIB = "testlib.h"
 
 _INCLUDES_TESTLIB = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]testlib\.h[">]', re.MULTILINE)
+_PYTHON_2_CALL = re.compile(r"\b(raw_input|xrange)\s*\(")
+_PYTHON_2_SHIM = re.compile(r"\b(raw_input|xrange)\s*=|def (raw_input|xrange)\b|\bexcept\b|\bsix\b")
 _ENDINGS = {
     "cpp": (".cc", ".cpp", ".cxx", ".c++", ".C"),
     "c": (".c",),
@@ -114,6 +118,15 @@ def tool_of(source: str | None) -> Tool | None:
     return Tool("cpp" if is_cpp else "python", source)
 
 
+def checker_of(source: str | None) -> Tool | None:
+    """Run as a program, one that only defines `check` would end with 0, which accepts anything."""
+    tool = tool_of(source)
+    if tool and tool.language == "python" and re.search(r"^def check\(", tool.source, re.MULTILINE):
+        takes_arguments = re.search(r"\b(argv|argparse)\b", tool.source)
+        return tool if takes_arguments else replace(tool, convention="function")
+    return tool
+
+
 def lacks_testlib(tool: Tool | None) -> bool:
     if not tool or TESTLIB in dict(tool.files):
         return False
@@ -124,3 +137,15 @@ def with_testlib(tool: Tool | None, testlib: str | None) -> Tool | None:
     if tool and testlib and lacks_testlib(tool):
         return replace(tool, files=(*tool.files, (TESTLIB, testlib)))
     return tool
+
+
+def is_python_2(program: str) -> bool:
+    """Older data means Python 2 by .py or "python", and need not say so."""
+    if said := re.match(r"#!.*(?:python|pypy)([23])", program):
+        return said[1] == "2"
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(program)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return bool(re.search(r"\bprint\s+[^\s(]", program))
+    return bool(_PYTHON_2_CALL.search(program) and not _PYTHON_2_SHIM.search(program))
