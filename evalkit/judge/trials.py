@@ -1,5 +1,6 @@
 """Trying new tests on known solutions, and a new checker on known answers, as work for a pool."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -20,8 +21,14 @@ JUNK = b'"no such %&# thing"\n'  # no problem's input or answer, though it is JS
 
 _ALL_OUTPUTS = 8 * LARGEST_INPUT  # of one reference
 _MOST_PROBED = 12  # tests
+_NO_LIBRARY = re.compile(r"^(ImportError|ModuleNotFoundError): ", re.MULTILINE)
 
 Cell = Grade | CheckerError | None  # a program on one test; None where it was not run
+
+
+def lacks_library(error: str) -> bool:
+    """Such a crash is this machine's doing, and says nothing of the program or the test."""
+    return bool(_NO_LIBRARY.search(error))
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,8 @@ class Vote(Work[Suite, list[Decision]]):
 
         votes = {output: support(output) for output, _ in outputs.most_common()}
         best = max(votes, key=votes.__getitem__, default=b"")
-        voters = outputs.total() + sum(run.failure is Verdict.RUNTIME_ERROR for run in failures)
+        crashes = [run for run in failures if run.failure is Verdict.RUNTIME_ERROR]
+        voters = outputs.total() + sum(not lacks_library(run.error) for run in crashes)
         if votes.get(best, 0) >= max(self.quorum, voters // 2 + 1):
             return Decision(best)
         said = [f"{count} gave {clip(text.strip())!r}" for text, count in outputs.most_common(3)]
@@ -109,19 +117,26 @@ class TryChecker(Work[Suite, str]):
 
     def do(self, material: Suite, bench: Bench) -> Attempt[str]:
         cases = sorted(material.cases.load(), key=lambda case: len(case.input))[:_MOST_PROBED]
+        spaces_count = material.tokens and material.tokens.space_change_sensitive
+        endings = () if material.function or spaces_count else (b"", b" \n")
         try:
-            return Attempt(_objection(self.terms.is_right(material, bench), cases))
+            return Attempt(_objection(self.terms.is_right(material, bench), cases, endings))
         except CheckerError as error:
             return Attempt(str(error))
 
 
-def _objection(is_right: Comparison, cases: Sequence[Case]) -> str:
+def _objection(is_right: Comparison, cases: Sequence[Case], endings: Sequence[bytes]) -> str:
+    """A right answer stays right with any of `endings` as its last blank space."""
     for case in cases:
         shown = f"for the input {clip(case.input)!r}"
         if not is_right(case, case.expected):
             return f"it rejects the right answer {clip(case.expected)!r} {shown}"
         if is_right(case, JUNK):
             return f"it accepts the nonsense {JUNK.decode()!r} {shown}"
+    for case in cases[:1]:
+        for answer in (case.expected.rstrip() + ending for ending in endings):
+            if not is_right(case, answer):
+                return f"it rejects {clip(answer)!r}, but blank space at the end must not count"
     others = [(a, b.expected) for a in cases for b in cases if a.expected != b.expected]
     if len(others) > 2 and all(_accepts(is_right, *pair) for pair in others):
         return "it accepts the answer to every other test too"

@@ -182,6 +182,55 @@ def test_a_checker_is_written_and_refined(harden, model, tmp_path):
         assert judge.grade(hardened, "print('a')").verdict == "wrong_answer"
 
 
+def saved_passes(tmp_path, *programs):
+    write_jsonl(tmp_path / "lcb.jsonl", [row("sum")])
+    passes = {"code_list": programs, "graded_list": [True] * len(programs)}
+    write_jsonl(tmp_path / "passes.jsonl", [row("sum") | passes])
+    return {"solutions": "passes.jsonl", "holdout": 0, "preset": "test"}
+
+
+@pytest.mark.parametrize(
+    ("same", "fault"),
+    [
+        ("answer == expected", "blank space at the end"),
+        ("answer.rstrip() == expected.rstrip()", "it rejects the right answer ' "),
+    ],
+)
+def test_a_strict_checker_overturns_no_pass(harden, tmp_path, same, fault):
+    options = saved_passes(tmp_path, ADD, ALSO_ADD, ADD.replace("print(", "print('', "))
+    checker = f"def check(given, expected, answer):\n    return {same}"
+    result = harden("lcb.jsonl", STRONG + reply(checker=checker), **options)
+    assert fault in rounds()[0]["faults"][0]
+    assert (result["hardened"], result["checkers_written"], result["overturned"]) == (1, 0, {})
+
+
+def test_saved_passes_that_fail_here_have_no_vote(harden, tmp_path):
+    options = saved_passes(tmp_path, ADD, ALSO_ADD, "print(99)", "print(98 + 1)", "print(9 * 11)")
+    result = harden("lcb.jsonl", STRONG, **options)
+    assert (result["tests_added"], result["overturned"]) == (3, {})
+    assert result["apart"] == {"unlabelled": {"python": 3}}
+
+
+def test_a_reference_that_fails_the_problems_own_tests_gives_no_output(harden, tmp_path):
+    data = write_folder(tmp_path / "data", record(right=[SUBTRACT], wrong=[ABSOLUTE]))
+    assert harden(data, STRONG, preset="test")["tests_added"] == 0
+    assert "every reference fails" in rounds()[0]["faults"][0]
+
+
+def test_a_missing_library_neither_votes_nor_is_a_rejection(harden, tmp_path):
+    right = [ADD, ALSO_ADD, "import absent", "import lost"]
+    problem = record(right=right, wrong=[ABSOLUTE, "import gone"], tests=[])
+    result = harden(write_folder(tmp_path / "data", problem), STRONG, preset="test", holdout=0)
+    assert (result["tests_added"], result["apart"]) == (3, {"missing_runtime": {"python": 3}})
+    assert (rounds()[0]["tpr"], rounds()[0]["tnr"]) == ([2, 2], [1, 1])
+
+
+def test_a_job_goes_on_once_it_is_given_testlib(harden, model, data, tmp_path):
+    harden(data, STRONG)
+    (tmp_path / "testlib.h").write_text("// registerGen")
+    assert harden(data, testlib_path="testlib.h")["hardened"] == len(model.calls) == 1
+
+
 TESTLIB = '#include "testlib.h"\nint main(int argc, char **argv) { %s }'
 
 

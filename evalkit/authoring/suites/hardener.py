@@ -32,6 +32,11 @@ def harden_problem(solved: SolvedProblem, means: Means, path: Path) -> tuple[Sol
         return solved, {"status": "skipped", "reason": "it has no right solution"}
     suite = solved.with_suite(cases=NO_CASES).suite if options.only_generate else solved.suite
     before = judge_all(panel, choosing.distinct(solved.solutions), suite)
+    # A saved pass that fails here has lost its one claim to be right, and is not known to be wrong.
+    refuted = {each for each, said in before.items() if each.is_presumed and not said.passed}
+    before |= {
+        each: outcomes.Outcome("unlabelled") for each in refuted if not before[each].is_apart
+    }
     usable = [each for each, said in before.items() if not said.is_apart]
     right = [each for each in usable if each.is_right]
     is_sole = len(right) == 1 and not right[0].is_presumed

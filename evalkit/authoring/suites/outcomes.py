@@ -1,6 +1,5 @@
 """What a suite says of a known solution, and the rates that follow from that."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
@@ -11,6 +10,7 @@ from evalkit.errors import InputError, JudgeError
 from evalkit.judge.panel import Panel
 from evalkit.judge.program import CheckerError, GradeProgram
 from evalkit.judge.suite import Suite
+from evalkit.judge.trials import lacks_library
 from evalkit.judge.verdict import Grade, Verdict
 from evalkit.problems.contests.solved import Solution
 from evalkit.stats.rates import mean_rate
@@ -18,7 +18,6 @@ from evalkit.stats.rates import mean_rate
 MISSING = "missing"  # a fault of ours, which another try may mend
 # None of these says anything about the tests, so they count in no rate.
 APART = ("missing_runtime", "compile_error", "checker_fault", "unlabelled", MISSING)
-_NO_LIBRARY = re.compile(r"^(ImportError|ModuleNotFoundError): ", re.MULTILINE)
 
 Counts = Mapping[str, Sequence[int]]  # for "tpr" and "tnr": judged rightly, and judged at all
 
@@ -38,7 +37,11 @@ class Outcome:
             return cls(MISSING, error=str(error))
         if isinstance(grade, CheckerError):
             return cls("checker_fault", error=str(grade))
-        if grade.verdict is Verdict.RUNTIME_ERROR and _NO_LIBRARY.search(grade.error):
+        return cls.of_grade(grade)
+
+    @classmethod
+    def of_grade(cls, grade: Grade) -> Self:
+        if lacks_library(grade.error) and grade.verdict is Verdict.RUNTIME_ERROR:
             return cls("missing_runtime", error=grade.error)  # as for scipy, or fractions.gcd
         return cls(grade.verdict.value, grade.failed_test, grade.error, grade)
 

@@ -19,6 +19,7 @@ from evalkit.problems.contests.solved import Solution
 Judged = Mapping[Solution, Outcome]
 
 _LONGEST_SHOWN = 3000  # characters of a solution
+_UNREFUTED = (Verdict.ACCEPTED, Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)
 
 
 def judge_all(panel: Panel, solutions: Sequence[Solution], suite: Suite) -> dict[Solution, Outcome]:
@@ -52,18 +53,41 @@ class Reviewer:
         self._panel = panel
         self._solutions = list(before)
         self._spare_tests = spare_tests
+        self._before = before
         self._on_originals: dict[Tool | None, Judged] = {suite.confined_checker: before}
         self._own_checker = suite.checker or suite.confined_checker
         self._rows: dict[tuple[Tool | None, Case], list[Cell]] = {}
 
+    def _judged(self, suite: Suite) -> Judged:
+        """On the problem's own tests, by this suite's checker."""
+        checker = suite.confined_checker
+        if checker not in self._on_originals:
+            self._on_originals[checker] = judge_all(self._panel, self._solutions, suite)
+        return self._on_originals[checker]
+
+    def objection_to_checker(self, suite: Suite) -> str:
+        """A checker is there to accept more, so no gain elsewhere makes up for a lost pass."""
+        for each, said in self._judged(suite).items():
+            if not (each.is_right and self._before[each].passed):
+                continue
+            if said.verdict == "checker_fault":
+                return f"on the output of a right solution, {said.error}"
+            if said.grade and said.verdict == Verdict.WRONG_ANSWER:
+                output, given = said.grade.output, said.grade.input
+                return f"it rejects the right answer {output!r} for the input {given!r}"
+        return ""
+
     def review(self, batch: Batch) -> Review:
         """A new test that rejects a solution known to be right is not kept."""
-        checker = batch.suite.confined_checker
-        if checker not in self._on_originals:
-            self._on_originals[checker] = judge_all(self._panel, self._solutions, batch.suite)
-        said = dict(self._on_originals[checker])
+        said = dict(self._judged(batch.suite))
         review = Review([])
         shown = self._rejected_before(said, batch)
+        if batch.tests and not any(s.is_right and said[s].verdict in _UNREFUTED for s in said):
+            batch.notes.append(
+                "No test was kept: every reference fails the problem's own tests, so none can be "
+                "trusted for an output."
+            )
+            batch.tests.clear()
         rejected: dict[Case, set[Solution]] = {}
         for case, cells in self._cells(batch).items():
             failed = self._failures(cells, said)
@@ -116,8 +140,8 @@ class Reviewer:
         """A right solution that was spared a test, being slow on smaller ones, fails it too."""
         failed = {}
         for each, cell in zip(self._solutions, cells, strict=True):
-            if isinstance(cell, Grade) and cell.verdict is Verdict.COMPILE_ERROR:
-                said[each] = Outcome(cell.verdict.value)
+            if isinstance(cell, Grade) and (outcome := Outcome.of_grade(cell)).is_apart:
+                said[each] = outcome
             elif isinstance(cell, Grade) and not cell.passed:
                 failed[each] = cell
             elif cell is None and _is_known_right(each):

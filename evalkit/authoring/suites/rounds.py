@@ -117,7 +117,8 @@ class Loop:
 
     def _play(self, state: State, best: Best, reply: str) -> None:
         draft, notes = state.draft.revised(reply)
-        batch = self.workshop.make(draft, self.references, self.quorum)
+        vet = self.reviewer.objection_to_checker if self.reviewer else lambda _: ""
+        batch = self.workshop.make(draft, self.references, self.quorum, vet)
         review = self._review(batch)
         faults = list(dict.fromkeys([*notes, *batch.notes]))
         faults += [_failure(reason, commands) for reason, commands in batch.failures.items()]

@@ -75,6 +75,8 @@ def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
 
 
 def refuse_mixing(folder: Path, saved: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    if not saved.get("testlib"):  # a job that stopped for want of the header goes on with it
+        saved = {**saved, "testlib": settings["testlib"]}
     differences = [
         f"--{name} was {json.dumps(saved.get(name))} and is now {json.dumps(settings.get(name))}"
         for name in {**saved, **settings}

@@ -1,6 +1,6 @@
 """From a draft to tests: inputs that are legal, with outputs that a quorum agrees on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from evalkit.authoring.suites.draft import Draft, arguments_of
@@ -61,10 +61,13 @@ class Workshop:
         tool = self.tool(source)
         return replace(tool, convention="function") if tool and tool.language == "python" else tool
 
-    def make(self, draft: Draft, references: Sequence[Solution], quorum: int) -> Batch:
+    def make(
+        self, draft: Draft, references: Sequence[Solution], quorum: int, vet: Callable[[Suite], str]
+    ) -> Batch:
+        """`vet` says what speaks against the suite with a checker that passed the probes here."""
         batch = Batch(self._solved.suite)
         if checker := None if self.has_checker else self.checker(draft.checker):
-            self._adopt(checker, batch)
+            self._adopt(checker, batch, vet)
         generator = self.tool(draft.generator)
         validator = self.own_validator or self.tool(draft.validator)
         faults = {
@@ -80,10 +83,11 @@ class Workshop:
             self._vote(self._legal(validator, inputs, batch), references, quorum, batch)
         return batch
 
-    def _adopt(self, checker: Tool, batch: Batch) -> None:
+    def _adopt(self, checker: Tool, batch: Batch, vet: Callable[[Suite], str]) -> None:
         suite = replace(batch.suite, confined_checker=checker)
         probed = replace(suite, cases=Cases(self._samples + tuple(self._originals[:20])))
-        if why := self._unrunnable(checker) or self._do(TryChecker(self._panel.terms()), probed):
+        probe = TryChecker(self._panel.terms())
+        if why := self._unrunnable(checker) or self._do(probe, probed) or vet(suite):
             batch.notes.append(f"The checker was not used: {why}")
         else:
             batch.suite = suite
