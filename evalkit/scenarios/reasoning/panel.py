@@ -150,11 +150,13 @@ def _grade(script: Script, answer: str, passed: bool, votes: Mapping[str, Vote])
     details = {"votes": cast} if cast else {}
     if passed:
         return Grade(verdict=Verdict.ACCEPTED, tests_passed=1, tests_total=1, details=details)
+    record = script.record
+    letter = f"{record.answer.value}) " if record.answer and record.choices else ""
     return Grade(
         verdict=Verdict.WRONG_ANSWER if answer.strip() else Verdict.NO_CODE,
         tests_total=1,
         failed_test=0,
-        expected=clip(script.record.reference_answer or ""),
+        expected=clip(letter + (record.reference_answer or "")),
         output=clip(answer),
         details=details,
     )
