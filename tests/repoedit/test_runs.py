@@ -14,7 +14,7 @@ from tests.command import evalkit, refusal
 from tests.provider import Provider, error
 from tests.repoedit.made import RIGHT, STUB, WRONG, block, rewriting, write_twice
 
-FEEDBACK, REPAIR = "The tests did not pass", "not in the edit format"
+FEEDBACK, REPAIR = "The tests did not pass", "malformed"
 SCENARIO = ("--scenario", "repoedit", "--json")
 
 

@@ -36,8 +36,9 @@ class Go(Kit):
         return find_go()
 
     def sentinel_for(self, suite: str) -> str:
-        """A file of cases alone does not import the package."""
-        return self.sentinel if re.search(r"\*testing\.[TMBF]\b", suite) else ""
+        """A file of cases alone does not import the package, and one with tags may be left out."""
+        is_tagged = re.search(r"^//(go:| \+)build ", suite, re.MULTILINE)
+        return self.sentinel if re.search(r"\*testing\.[TMBF]\b", suite) and not is_tagged else ""
 
     def test(self, site: "Site") -> Iterator[Outcome]:
         warm(site.toolchain, (text for path, text in site.files.items() if path.endswith(".go")))

@@ -71,6 +71,9 @@ fn SENTINEL() {
             },
         )
 
+    def sentinel_for(self, suite: str) -> str:
+        return "" if "#![cfg(" in suite else self.sentinel  # the whole file may be left out
+
     def test(self, site: "Site") -> Iterator[Outcome]:
         """Only tests/ is run: a solution's own unit tests and examples prove nothing."""
         manifest = site.files.get("Cargo.toml", "").strip() or (
