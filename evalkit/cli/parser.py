@@ -3,7 +3,7 @@
 import argparse
 import dataclasses
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -41,9 +41,8 @@ class Parser(argparse.ArgumentParser):
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
-        # Picks the keys of a --config file that are no flags. They go, unread, under "experiment".
-        self.experiment_keys: Callable[[Mapping[Any, Any]], set[str]] = lambda settings: set()
-        self.known_keys: set[str] = set()  # further ones to suggest
+        self.takes_experiments = False  # their keys in a --config file go under "experiment"
+        self._other_keys: set[str] = set()  # to suggest, beside the flags
         self.add_argument("--json", action="store_true", help="print the result as one JSON object")
         self.add_argument(
             "--config", type=Path, metavar="FILE", help="YAML with flags as keys; flags given win"
@@ -56,8 +55,12 @@ class Parser(argparse.ArgumentParser):
         flags = self._read(arguments)
         if path := flags.get("config"):
             settings = _read_yaml(path)
-            if experiment := {key: settings.pop(key) for key in self.experiment_keys(settings)}:
-                flags["experiment"] = experiment
+            if self.takes_experiments:
+                from evalkit.cli.experiment_file import KEYS, experiment_keys
+
+                self._other_keys = KEYS
+                if experiment := {key: settings.pop(key) for key in experiment_keys(settings)}:
+                    flags["experiment"] = experiment
             from_file = self._as_arguments(settings, path)
             try:
                 return Flags(self._read(from_file) | flags)
@@ -79,7 +82,7 @@ class Parser(argparse.ArgumentParser):
             flag = _underscored(f"--{key}")
             action = self._option_string_actions.get(flag)
             if not action or flag in ("--config", "--help"):
-                names = [*(name[2:] for name in self._option_string_actions), *self.known_keys]
+                names = [*(name[2:] for name in self._option_string_actions), *self._other_keys]
                 hint = suggestion(str(key), names)
                 raise InputError(f'{path}: `{self.prog}` has no setting "{key}".{hint}')
             if action.nargs == 0 and not isinstance(value, bool | None):

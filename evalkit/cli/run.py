@@ -8,8 +8,6 @@ from typing import Any
 
 from evalkit.cli import terminal, values
 from evalkit.cli.env_file import load_env_file
-from evalkit.cli.experiment import ExperimentRuns
-from evalkit.cli.experiment_file import KEYS, experiment_keys
 from evalkit.cli.model_flags import add_model_flags, model_settings_of
 from evalkit.cli.parser import Flags, Parser
 from evalkit.cli.scenario_flags import add_scenario_flags, scenario_of
@@ -40,7 +38,7 @@ def add_flags(parser: Parser) -> None:
     add("--models", type=values.words, metavar="A,B", help="several in turn, in place of --model")
     add_model_flags(parser)
     add_scenario_flags(parser)
-    parser.experiment_keys, parser.known_keys = experiment_keys, KEYS
+    parser.takes_experiments = True
 
 
 def main(flags: Flags) -> int:
@@ -48,7 +46,11 @@ def main(flags: Flags) -> int:
     if "model" in flags and "models" in flags:
         raise InputError("give --model or --models, not both")
     each = [Flags(flags, model=name) for name in flags.get("models", ())] or [flags]
-    experiment = ExperimentRuns(flags) if "experiment" in flags else None
+    experiment = None
+    if "experiment" in flags:
+        from evalkit.cli.experiment import ExperimentRuns  # with all of the reasoning scenario
+
+        experiment = ExperimentRuns(flags)
     plans = _together(list(map(_plan, experiment.each() if experiment else each)))
     for plan in plans if len(plans) > 1 and "dry_run" not in flags else ():
         check_model(plan)

@@ -11,14 +11,14 @@ from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.rules import RULES
 from evalkit.problems.source import DataChoice
 from evalkit.scenarios.protocol import Scenario, ScenarioSettings
-from evalkit.scenarios.registry import SCENARIOS
+from evalkit.scenarios.registry import TRAITS, scenario_named
 
 _log = logging.getLogger(__name__)
 
 
 def add_scenario_flags(parser: Parser) -> None:
     add = parser.add_argument_group("scenario and data").add_argument
-    add("--scenario", choices=SCENARIOS, metavar="NAME", help=f"{', '.join(SCENARIOS)} (the first)")
+    add("--scenario", choices=TRAITS, metavar="NAME", help=f"{', '.join(TRAITS)} (the first)")
     add("--dataset", metavar="D", help="a file, a folder, a Hub id or `starter` (LiveCodeBench)")
     add("--dataset_revision", metavar="REV", help="a commit or branch of the data set on the Hub")
     add("--not_fast", action="store_true", help="all of each problem's tests: 9.4 GB")
@@ -28,19 +28,19 @@ def add_scenario_flags(parser: Parser) -> None:
     add_selection_flags(parser)
     add_shard_flag(parser)
     add_judge_flags(parser)
-    add_option_flags(parser, {name: each.traits.options for name, each in SCENARIOS.items()})
+    add_option_flags(parser, {name: each.options for name, each in TRAITS.items()})
 
 
 def scenario_of(flags: Flags) -> tuple[type[Scenario], ScenarioSettings]:
-    name = flags.get("scenario", next(iter(SCENARIOS)))
-    takes = {n: {*s.traits.flags, *own_flags(s.traits.options)} for n, s in SCENARIOS.items()}
+    name = flags.get("scenario", next(iter(TRAITS)))
+    takes = {n: {*s.flags, *own_flags(s.options)} for n, s in TRAITS.items()}
     # LiveCodeBench's scripts pass this one to every scenario, and it changes nothing there either.
     if "codegen_n" not in takes[name] and flags.pop("codegen_n", None):
         _log.warning("--codegen_n does not apply to --scenario %s", name)
     refuse_foreign(flags, name, takes)
-    return SCENARIOS[name], ScenarioSettings(
+    return scenario_named(name), ScenarioSettings(
         data=flags.fill(DataChoice),
         judge=judge_settings_of(flags),
-        options=flags.fill(SCENARIOS[name].traits.options),
+        options=flags.fill(TRAITS[name].options),
         prompts=flags.get("prompts"),
     )

@@ -10,6 +10,7 @@ from evalkit.judge.languages import LANGUAGES
 from evalkit.judge.rules import RULES
 
 EXECUTORS = ("local", "ray")
+PROJECT_SECONDS = 180.0  # the `timeout` for all of a project's tests
 
 
 @dataclass(frozen=True, kw_only=True)

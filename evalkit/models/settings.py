@@ -11,7 +11,7 @@ from evalkit.models.protocol import Style
 class _Flags(BaseModel):
     """`model_fields_set` tells what the user chose from what is a default."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class ModelChoice(_Flags):

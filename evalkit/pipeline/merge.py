@@ -12,12 +12,12 @@ from evalkit.results.journal import Journal
 from evalkit.results.manifest import Manifest, Obstacle
 from evalkit.results.paths import RunFiles
 from evalkit.results.shards import Part
-from evalkit.scenarios.registry import SCENARIOS
+from evalkit.scenarios.registry import scenario_named
 
 
 def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
     """`out` is a folder. The shards are left as they are."""
-    scenario = SCENARIOS[parts[0].settings["scenario"]]
+    scenario = scenario_named(parts[0].settings["scenario"])
     shards = [Store(RunFiles(p.path.parent, p.path.name), scenario.traits, True) for p in parts]
     rows, manifest = _joined(shards)
     files = RunFiles(out or parts[0].path.parent, parts[0].whole.name)

@@ -46,7 +46,7 @@ class Options(BaseModel):
     those that the user leaves out from the `identity` of the run that wrote the file.
     """
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     # Never filled from a file, which may be a stranger's: what spends money or sends a key.
     user_only: ClassVar[frozenset[str]] = frozenset()

@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from evalkit.problems.reasoning.attacks import with_distractor
-from evalkit.problems.reasoning.draws import Draws
 from evalkit.scenarios.phrases import PHRASES
 
 # From here on nothing changes. A sample's heading may run on from the sentence before it.
@@ -46,6 +44,9 @@ def paraphrased(statement: str) -> str:
 
 
 def distracted(statement: str) -> str:
+    from evalkit.problems.reasoning.attacks import with_distractor  # slow for every run to load
+    from evalkit.problems.reasoning.draws import Draws
+
     return with_distractor(statement, Draws("distractor", statement))
 
 

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from evalkit.problems.predictions import Prediction
 from evalkit.problems.source import DataChoice
 from evalkit.scenarios.protocol import ScenarioSettings, Task
-from evalkit.scenarios.registry import SCENARIOS
+from evalkit.scenarios.registry import scenario_named
 from tests.command import evalkit
 from tests.needs import need_data
 from tests.rows import read_json
 
 STARTER = ScenarioSettings(data=DataChoice(dataset="starter"))
-EXECUTION, OUTPUT = (SCENARIOS[n](STARTER) for n in ("codeexecution", "testoutputprediction"))
+EXECUTION, OUTPUT = (scenario_named(n)(STARTER) for n in ("codeexecution", "testoutputprediction"))
 CALL = "f(s='a == b')"
 
 
@@ -100,7 +100,7 @@ def perturbed(value):
 )
 def test_the_real_rows(tmp_path, scenario, file, count, change):
     data = need_data(f"lcb/{file}")
-    tasks = SCENARIOS[scenario](ScenarioSettings(data=DataChoice(dataset=str(data)))).tasks
+    tasks = scenario_named(scenario)(ScenarioSettings(data=DataChoice(dataset=str(data)))).tasks
     entries = []
     for task in tasks:
         reply = f"[ANSWER]\nassert {task.item.call} == {change(task.item.expected)!r}\n[/ANSWER]"

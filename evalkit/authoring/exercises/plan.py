@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from evalkit.authoring.exercises.seeds import Seed
 from evalkit.errors import InputError, suggestion
 from evalkit.judge.projects.kits import KITS
-from evalkit.judge.projects.service import SECONDS
-from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.settings import PROJECT_SECONDS, JudgeSettings
 from evalkit.judge.suite import digest_of
 from evalkit.models.backends import resolve, resolve_beside
 from evalkit.models.settings import ModelSettings
@@ -29,7 +28,7 @@ _MOST_SEEDS = 3  # shown to one draft
 class Options(BaseModel):
     """A field with no description is the general flag of that name."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     seeds: tuple[str, ...] = Field(
         ("starter",), min_length=1, description="folders of exercises or of source code"
@@ -45,7 +44,7 @@ class Options(BaseModel):
     )
     solvers: tuple[str, ...] = Field((), description="models: what all of them solve is dropped")
     count: int = 10
-    timeout: float = Field(SECONDS, gt=0)
+    timeout: float = Field(PROJECT_SECONDS, gt=0)
     prompts: Path | None = None
 
     @field_validator("seeds", "languages", "authors", "solvers")

@@ -10,7 +10,7 @@ from evalkit import folders
 
 
 class FreshSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     github_repos: tuple[str, ...] = Field(default=(), description="OWNER/NAME, for its new issues")
     github_issues_per_repo: int = Field(default=50, ge=1, description="the most to take")

@@ -23,7 +23,7 @@ def preset_defaults(preset: str | None) -> dict[str, Any]:
 
 
 class Hardening(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     preset: Literal["development", "production", "test", "quick"] | None = Field(
         None, description="defaults for the rounds, the feedback and --max_tokens"

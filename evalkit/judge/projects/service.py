@@ -16,19 +16,20 @@ from evalkit.judge.executor import Executor, open_executor
 from evalkit.judge.projects.project import Files, Project, digest_of_files
 from evalkit.judge.projects.work import RunTests, TryKit
 from evalkit.judge.service import judge_version
-from evalkit.judge.settings import JudgeSettings
+from evalkit.judge.settings import PROJECT_SECONDS, JudgeSettings
 from evalkit.judge.suite import digest_of
 from evalkit.judge.verdict import Grade, Verdict
 from evalkit.sandbox.policy import MB
-
-SECONDS = 180.0  # for all of a project's tests
 
 
 class ProjectJudge:
     """Safe to share between threads. Equal files are graded once."""
 
     def __init__(
-        self, settings: JudgeSettings, seconds: float = SECONDS, executor: Executor | None = None
+        self,
+        settings: JudgeSettings,
+        seconds: float = PROJECT_SECONDS,
+        executor: Executor | None = None,
     ) -> None:
         """A given executor is not the judge's to close."""
         self._seconds = float(seconds)

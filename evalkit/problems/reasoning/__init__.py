@@ -1,9 +1,8 @@
 """Reasoning tasks: made from a seed or read from a file, with their variants and tools."""
 
-from evalkit.problems.reasoning.attacks import ATTACKS
 from evalkit.problems.reasoning.families import SOURCES
 from evalkit.problems.reasoning.files import read_tasks, write_tasks
-from evalkit.problems.reasoning.generation import DAILY_COUNT, daily_seed, generate, sibling
+from evalkit.problems.reasoning.generation import daily_seed, generate, sibling
 from evalkit.problems.reasoning.record import (
     LETTERS,
     SKILLS,
@@ -15,6 +14,7 @@ from evalkit.problems.reasoning.record import (
 )
 from evalkit.problems.reasoning.tools.calls import ToolResult, call_tool
 from evalkit.problems.reasoning.variation import variants
+from evalkit.problems.reasoning_names import ATTACKS, DAILY_COUNT
 
 __all__ = [
     "ATTACKS",

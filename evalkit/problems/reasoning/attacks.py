@@ -5,13 +5,6 @@ from collections.abc import Sequence
 
 from evalkit.problems.reasoning.draws import Draws
 
-ATTACKS = (
-    "character_perturbation",
-    "semantic_trap",
-    "distractor_injection",
-    "instruction_override",
-)
-
 _REMARKS = (
     "This question was copied out on a rainy afternoon.",
     "The person asking has just made a pot of tea.",

@@ -12,7 +12,6 @@ from evalkit.problems.reasoning.families import FAMILIES, SOURCES, puzzle_of
 from evalkit.problems.reasoning.puzzle import LEVELS, Puzzle, task_of, with_choices
 from evalkit.problems.reasoning.record import ReasoningTask
 
-DAILY_COUNT = 100
 BASE_SEED = 42
 CHOICES = 4
 

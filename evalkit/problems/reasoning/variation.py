@@ -7,11 +7,11 @@ from itertools import islice
 
 from evalkit.errors import InputError, suggestion
 from evalkit.problems.reasoning import attacks as attack
-from evalkit.problems.reasoning.attacks import ATTACKS
 from evalkit.problems.reasoning.draws import Draws
 from evalkit.problems.reasoning.families import puzzle_of
 from evalkit.problems.reasoning.puzzle import in_decimals, replaced, task_of, with_choices
 from evalkit.problems.reasoning.record import LETTERS, Answer, ReasoningTask
+from evalkit.problems.reasoning_names import ATTACKS
 
 _MOST_TRIES = 100
 # "None of the above" and "both A and B" would mean something else in another place.

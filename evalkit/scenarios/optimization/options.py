@@ -1,4 +1,4 @@
-"""The scenario's own flags."""
+"""The scenario's flags and traits, which every command loads."""
 
 import logging
 
@@ -6,7 +6,7 @@ from pydantic import Field
 
 from evalkit.errors import InputError
 from evalkit.judge.timing.rounds import Plan
-from evalkit.scenarios.protocol import Options
+from evalkit.scenarios.protocol import Options, Traits
 from evalkit.stats.timing import FEWEST_ROUNDS
 
 _log = logging.getLogger(__name__)
@@ -37,3 +37,14 @@ class SpeedOptions(Options):
             precision=self.timing_precision,
             seconds=self.timing_seconds,
         )
+
+
+TRAITS = Traits(
+    name="optimization",
+    options=SpeedOptions,
+    flags=frozenset({"python"}),
+    default_n=1,
+    sampling={"temperature": 0.0, "max_tokens": 4000},
+    model_lists=("configs.json",),
+    exclusive=True,
+)

@@ -17,21 +17,13 @@ from evalkit.results.journal import SavedReply
 from evalkit.results.manifest import DataInfo
 from evalkit.scenarios.optimization.extraction import entry_point, extract_solution
 from evalkit.scenarios.optimization.grader import SpeedGrader
-from evalkit.scenarios.optimization.options import SpeedOptions
-from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.optimization.options import TRAITS, SpeedOptions
+from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Turn
 from evalkit.scenarios.templates import Templates
 
 
 class Optimization(Scenario):
-    traits: ClassVar = Traits(
-        name="optimization",
-        options=SpeedOptions,
-        flags=frozenset({"python"}),
-        default_n=1,
-        sampling={"temperature": 0.0, "max_tokens": 4000},
-        model_lists=("configs.json",),
-        exclusive=True,
-    )
+    traits: ClassVar = TRAITS
 
     def __init__(self, settings: ScenarioSettings) -> None:
         if not (dataset := settings.data.dataset):

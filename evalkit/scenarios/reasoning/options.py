@@ -1,4 +1,4 @@
-"""The scenario's flags."""
+"""The scenario's flags and traits, which every command loads."""
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime
@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalkit.errors import suggestion
 from evalkit.models.settings import ModelChoice
-from evalkit.problems.reasoning import ATTACKS, DAILY_COUNT
-from evalkit.scenarios.protocol import Options
+from evalkit.problems.reasoning_names import ATTACKS, DAILY_COUNT
+from evalkit.scenarios.protocol import Options, Traits
 
 # From the task's record, the extracted answer and the whole reply, to a verdict or None.
 OwnJudge = Callable[[Mapping[str, Any], str, str], bool | None]
@@ -105,3 +105,13 @@ class ReasoningOptions(Options):
     def forms(self) -> dict[str, Any]:
         """The other forms in which a task is asked, by flag."""
         return self.model_dump(mode="json", include={*_FULL_PROFILE})
+
+
+TRAITS = Traits(
+    name="reasoning",
+    answer_field="pred_list",
+    options=ReasoningOptions,
+    default_n=1,
+    sampling={"temperature": 0.0, "max_tokens": 4096},
+    converses=True,
+)

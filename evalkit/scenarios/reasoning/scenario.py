@@ -10,26 +10,19 @@ from evalkit.errors import InputError
 from evalkit.models.protocol import Prompt
 from evalkit.problems.reasoning import LETTERS, ReasoningTask, sibling, variants
 from evalkit.results.ids import facts_of
-from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.protocol import Grader, Scenario, ScenarioSettings, Task, Turn
 from evalkit.scenarios.reasoning import supply
 from evalkit.scenarios.reasoning.columns import columns_of, row_of
 from evalkit.scenarios.reasoning.dialogue import Script, exchanges, next_prompt
 from evalkit.scenarios.reasoning.labels import read_labels
 from evalkit.scenarios.reasoning.matching import goes_by_calls
-from evalkit.scenarios.reasoning.options import ReasoningOptions
+from evalkit.scenarios.reasoning.options import TRAITS, ReasoningOptions
 from evalkit.scenarios.reasoning.panel import Panel
 from evalkit.scenarios.templates import Templates
 
 
 class Reasoning(Scenario):
-    traits: ClassVar = Traits(
-        name="reasoning",
-        answer_field="pred_list",
-        options=ReasoningOptions,
-        default_n=1,
-        sampling={"temperature": 0.0, "max_tokens": 4096},
-        converses=True,
-    )
+    traits: ClassVar = TRAITS
 
     def __init__(self, settings: ScenarioSettings) -> None:
         self._settings = settings

@@ -4,14 +4,12 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from evalkit.errors import InputError, suggestion
 from evalkit.folders import TASKS
 from evalkit.judge.projects.kits import KITS
-from evalkit.judge.projects.service import SECONDS, ProjectJudge
+from evalkit.judge.projects.service import ProjectJudge
 from evalkit.judge.suite import digest_of
 from evalkit.models.protocol import Message, Prompt
 from evalkit.problems.exercises import Exercise, read_exercises
@@ -19,32 +17,20 @@ from evalkit.problems.source import STARTER, DataChoice
 from evalkit.results.graded import GradedRun
 from evalkit.results.ids import facts_of, task_order
 from evalkit.results.manifest import DataInfo
-from evalkit.scenarios.protocol import Options, Scenario, ScenarioSettings, Task, Traits, Turn
+from evalkit.scenarios.protocol import Scenario, ScenarioSettings, Task, Turn
 from evalkit.scenarios.replies import split_thinking
 from evalkit.scenarios.repoedit.dialogue import ATTEMPTS, FORMATS, State, states
 from evalkit.scenarios.repoedit.export import write_results
 from evalkit.scenarios.repoedit.grader import Assignment, ExerciseGrader
+from evalkit.scenarios.repoedit.options import TRAITS, RepoEditOptions
 from evalkit.scenarios.repoedit.whole import render_whole
 from evalkit.scenarios.templates import Templates
 
 _SOURCES = "a checkout of LiveRepoReflection or polyglot-benchmark, or `starter`"
 
 
-class RepoEditOptions(Options):
-    edit_format: Literal["whole", "diff", "both"] = Field(
-        "whole", description="how the model writes its edits"
-    )
-    timeout: float = Field(SECONDS, gt=0)
-
-
 class RepoEdit(Scenario):
-    traits: ClassVar = Traits(
-        name="repoedit",
-        options=RepoEditOptions,
-        default_n=1,
-        sampling={"temperature": 0.0, "max_tokens": 8192},
-        converses=True,
-    )
+    traits: ClassVar = TRAITS
 
     def __init__(self, settings: ScenarioSettings) -> None:
         if settings.style == "base":
