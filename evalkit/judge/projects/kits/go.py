@@ -47,7 +47,8 @@ class Go(Kit):
         folders = sorted({posixpath.dirname(suite) for suite in site.suites})
         programs = {folder: site.aside / f"{n}.test" for n, folder in enumerate(folders)}
         for folder, program in programs.items():
-            site.build("go", "test", "-c", "-o", program, f"./{folder}")
+            # A plain `go test` leaves the symbols out too, which halves the linker's work.
+            site.build("go", "test", "-c", "-ldflags=-s -w", "-o", program, f"./{folder}")
         site.seal(list(programs.values()))
         for folder, program in programs.items():
             said = site.test(program, "-test.v", "-test.paniconexit0", folder=folder or ".")
