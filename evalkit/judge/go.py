@@ -28,7 +28,9 @@ _ENVIRONMENT = {
     "GOSUMDB": "off",
     "GOTOOLCHAIN": "local",
     "GOWORK": "off",
-    "GODEBUG": "goindex=0",  # the index is the one thing that Go insists on writing to its cache
+    # The index of packages is the one thing that Go insists on writing to its cache. With it on,
+    # a build is a tenth quicker, but fails if anything is not yet indexed.
+    "GODEBUG": "goindex=0",
 }
 
 
@@ -105,4 +107,4 @@ def _unconfined(environment: dict[str, str], home: str) -> dict[str, str]:
     mode = Path(home, ".config", "go", "telemetry", "mode")
     mode.parent.mkdir(parents=True)
     mode.write_text("off")
-    return {**environment, "HOME": home}
+    return {**environment, "HOME": home, "GODEBUG": ""}

@@ -57,6 +57,11 @@ class Site:
         if not self.exits.pop().succeeded:
             raise JudgeError(f"{argv[0]} failed on the test framework itself: {said[-300:]}")
 
+    def attempt(self, *argv: str | Path, **environment: str) -> bool:
+        """Try a quicker build, of which nothing is kept if it fails."""
+        self._run(argv, _BUILD_LIMITS, ".", environment)
+        return self.exits.pop().succeeded
+
     def build(self, *argv: str | Path) -> str:
         said = self._run(argv, _BUILD_LIMITS, ".", {})
         self.output += said

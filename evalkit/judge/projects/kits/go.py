@@ -48,7 +48,9 @@ class Go(Kit):
         programs = {folder: site.aside / f"{n}.test" for n, folder in enumerate(folders)}
         for folder, program in programs.items():
             # A plain `go test` leaves the symbols out too, which halves the linker's work.
-            site.build("go", "test", "-c", "-ldflags=-s -w", "-o", program, f"./{folder}")
+            build = ("go", "test", "-c", "-ldflags=-s -w", f"-o={program}", f"./{folder}")
+            if not site.attempt(*build, GODEBUG=""):  # with the index of packages
+                site.build(*build)
         site.seal(list(programs.values()))
         for folder, program in programs.items():
             said = site.test(program, "-test.v", "-test.paniconexit0", folder=folder or ".")
