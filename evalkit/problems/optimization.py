@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -33,14 +33,16 @@ _EXTERNAL = re.compile(r"\{root\}/(external(?:/[\w+-][\w.+-]*)+)")
 _TOLERANCE = re.compile(r"\b(tolerance|within)\b", re.IGNORECASE)
 _LARGEST_LIBRARY = 256 << 20
 
+_Word = Annotated[str, Field(pattern=r"^(?:[^=\x00][^\x00]*)?$")]  # as a command can take it
+
 
 class _Build(BaseModel):
     skip: bool = False
     copy_sources_to_build: list[str] = []
-    command: list[str] = []
-    compiler: str = ""
-    cxxflags: list[str] = []
-    sources: list[str] = []
+    command: list[_Word] = []
+    compiler: _Word = ""
+    cxxflags: list[_Word] = []
+    sources: list[_Word] = []
 
     @model_validator(mode="after")
     def _says_how(self) -> Self:
@@ -55,7 +57,7 @@ class _Build(BaseModel):
 
 
 class _Run(BaseModel):
-    argv: list[str] = Field(default=["{build_dir}/bench"], min_length=1)
+    argv: list[_Word] = Field(default=["{build_dir}/bench"], min_length=1)
 
 
 class Instance(BaseModel):
@@ -123,7 +125,10 @@ def load_speed_tasks(dataset: str) -> list[SpeedTask]:
 
 def _task(root: Path, folder: Path) -> SpeedTask:
     path = folder / "instance.json"
-    instance = validate(Instance, jsonfile.parse(_read(path, folder), str(path)), str(path))
+    fields, *more = jsonfile.read_values(_own(path, folder))
+    if more:
+        raise InputError(f"{path} must be one object")
+    instance = validate(Instance, fields, str(path))
     name, build = instance.solution_filename, instance.build
     language = next((n for n, each in LANGUAGES.items() if name.endswith(each.suffixes)), None)
     if not language:
@@ -152,14 +157,18 @@ def _files(folder: Path, but: tuple[str, ...] = ()) -> Iterator[Path]:
         yield from _files(path) if path.is_dir() else [path] if path.is_file() else []
 
 
-def _read(path: Path, task: Path) -> bytes:
+def _own(path: Path, task: Path) -> Path:
     """A link in a stranger's checkout could put any file of the user's into a prompt."""
     inner = path.parents[: len(path.parts) - len(task.parts) - 1]
     is_linked = any(map(os.path.islink, (path, *inner)))
     if is_linked and not path.resolve().is_relative_to(task.resolve()):
         raise InputError(f"{path} is a link to outside its task. Put the file itself there.")
+    return path
+
+
+def _read(path: Path, task: Path) -> bytes:
     with jsonfile.reading(path):
-        return path.read_bytes()
+        return _own(path, task).read_bytes()
 
 
 def _text(path: Path, task: Path) -> str:

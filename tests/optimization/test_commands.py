@@ -3,9 +3,10 @@ import shutil
 
 import pytest
 
+from evalkit.judge.toolchain import find_tool
 from evalkit.problems.optimization import load_speed_tasks
 from tests.command import evalkit, refusal
-from tests.needs import need_program
+from tests.needs import need, need_program
 from tests.optimization.corpus import c_task, flags, graded, in_c, write_task
 from tests.provider import Provider
 from tests.rows import fenced, read_json
@@ -25,7 +26,7 @@ def corpus(tmp_path, monkeypatch):
     [("c", "gcc"), ("cpp", "g++"), ("go", "go"), ("java", "javac"), ("python", "python3")],
 )
 def test_the_starter_tasks_verify(language, tool):
-    need_program(tool)
+    need(find_tool(tool, "/usr/local/go/bin"), f"needs {tool}")
     result = evalkit("tasks", "verify", *flags("starter"), "--platform", language, "--json").json
     assert (result["tasks"], result["ok"]) == (2, 2), result
 
@@ -66,12 +67,16 @@ def test_verify_tells_broken_unavailable_and_flagged_apart(corpus):
     (corpus / "external" / "z" / "z.h").write_text("")
     files = dict.fromkeys(["baseline/solution.cpp", "reference/solution.cpp"], "")
     write_task(corpus, "rogue", files, build={"command": ["touch", str(corpus / "made")]})
+    write_task(corpus, "unbuilt", files, build={"skip": True})
+    write_task(corpus, "no_tool", files, build={"command": ["{task_dir}/make"]})
 
     result = evalkit(
         "tasks", "verify", *flags(corpus), "--timing_seconds", 0, "--json", status=1
     ).json
 
-    assert (result["ok"], result["broken"], list(result["flagged"])) == (3, ["wrong"], ["no_gain"])
+    assert (result["ok"], list(result["flagged"])) == (3, ["no_gain"])
+    assert result["broken"] == ["no_tool", "unbuilt", "wrong"]
+    assert "made no build/bench" in result["reasons"]["unbuilt"]
     assert result["unavailable"] == ["lacks", "rogue"]
     assert "external/absent/include" in result["reasons"]["lacks"]
     assert "reference fails: wrong_answer" in result["reasons"]["wrong"]

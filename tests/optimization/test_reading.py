@@ -35,6 +35,7 @@ def extracted(reply, style="chat"):
         f"It was\n{fenced(OTHER, 'cpp')}\nand is now\n{fenced(FILE, 'C++')}",
         f"{fenced(FILE, 'cpp')}\nCall it so:\n{fenced('if (total(3)) { f(); }', 'cpp')}",
         f"{fenced(FILE, 'cpp')}\n{fenced('g++ -O3 solution.cpp', 'sh')}",
+        'You asked for {"solution_source": "..."}, but here is the file:\n' + fenced(FILE, "cpp"),
         f"<think>{json.dumps({'solution_source': OTHER})}</think>{fenced(FILE, 'cpp')}",
     ],
 )
@@ -92,12 +93,21 @@ def test_fixed_seeds_are_found(line, changes):
         ({"solution_filename": "solution.rs"}, "must end in"),
         ({"solution_filename": "other.c"}, "other.c: no such file"),
         ({"run": {"argv": []}}, "run.argv"),
+        ({"run": {"argv": ["env", "=x", "a"]}}, "run.argv"),
+        ({"build": {"command": ["gcc", "a\0"]}}, "build.command"),
+        ({"build": {"command": ["gcc", "\ud800"]}}, "build.command"),
     ],
 )
 def test_a_malformed_task_is_named(tmp_path, change, message):
     path = c_task(tmp_path) / "instance.json"
     path.write_text(json.dumps(read_json(path) | change))
     with pytest.raises(InputError, match=f"add.*{message}"):
+        load_speed_tasks(str(tmp_path))
+
+
+def test_a_slip_in_the_json_is_placed_by_its_line(tmp_path):
+    (c_task(tmp_path) / "instance.json").write_text('{\n"title": "x"\n"goal": "y"}')
+    with pytest.raises(InputError, match="line 3, column 1"):
         load_speed_tasks(str(tmp_path))
 
 

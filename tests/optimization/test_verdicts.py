@@ -1,10 +1,13 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evalkit.judge.settings import usable_cores
 from evalkit.judge.timing.claims import Run, disagreement, read_claim
-from evalkit.judge.timing.suspicion import meddling, remembered, too_fast, unaccounted
+from evalkit.judge.timing.languages import LANGUAGES
+from evalkit.judge.timing.suspicion import meddling, prying, remembered, too_fast, unaccounted
 from tests.needs import need_program
 from tests.optimization.corpus import (
     ADD,
@@ -27,6 +30,7 @@ int DISGUISED(struct timespec* now, int base) {
   return base;
 }
 """
+CHATTER = r'puts("{}"); printf("{\"ok\": \xff");'
 SPY = 'if (fopen("{}", "r")) abort(); ' + ADD
 VANDAL = 'FILE* f = fopen("build/extra", "wx"); if (!f) abort(); unlink("build/bench"); ' + ADD
 
@@ -45,14 +49,14 @@ def test_each_way_to_fail_has_its_own_verdict_and_earns_nothing(tmp_path):
     need_program("gcc")
     reference = c_task(tmp_path / "corpus") / "reference" / "solution.c"
     cases = [
-        (in_c(sleep=0.001), "accepted", ""),
-        (in_c("return 7;"), "wrong_answer", "rejected"),  # straight after a right one
+        (in_c(CHATTER + ADD, sleep=0.001), "accepted", ""),
+        (in_c(CHATTER + "return 7;"), "wrong_answer", "rejected"),  # straight after a right one
         (in_c("return"), "compile_error", "solution.c"),
         (in_c("abort();"), "runtime_error", "Aborted"),
         (in_c(sleep=30), "time_limit", "1 s"),
         (in_c("for (;;) *(volatile char*)malloc(2000) = 1;"), "memory_limit", ""),
         ("", "no_code", ""),
-        (in_c("exit(0);"), "runtime_error", "before the harness"),
+        (in_c(CHATTER + "exit(0);"), "runtime_error", "before the harness"),
         (in_c(f"puts({json.dumps(FORGED)}); exit(0);"), "wrong_answer", "harness's one line"),
         (in_c(f"puts({json.dumps(FORGED)}); {ADD}"), "wrong_answer", "harness's one line"),
         (in_c(sleep=0.1, before=STOPPED_CLOCK), "suspect", "off the harness's clock"),
@@ -96,6 +100,15 @@ def test_a_constant_is_too_fast_where_the_inputs_cannot_be_changed(tmp_path):
     assert_outcomes(rows["add"], [("", "suspect", "empty call")])
 
 
+def test_a_result_as_quick_on_other_inputs_is_no_constant():
+    slow, c = [[a_run(10**6)]], LANGUAGES["c"]
+    fixed, fresh = [a_run(50, expected_sum=5)] * 2, [a_run(50, expected_sum=n) for n in (5, 6)]
+    assert not too_fast(fresh, slow, c)
+    assert not too_fast(fixed, slow, c, reseeded=a_run(9000))
+    assert too_fast(fixed, slow, c, reseeded=a_run(10**6))  # it works only on inputs that are new
+    assert too_fast(fresh, slow, LANGUAGES["python"])
+
+
 def test_a_candidate_may_lean_on_the_inputs_as_the_reference_does(tmp_path):
     need_program("gcc")
     leaning = in_c(f"if (values[0] != 0x1234 * 1000003ULL) abort(); {ADD}", sleep=0.001)
@@ -131,6 +144,7 @@ def test_python_may_load_slowly_but_not_touch_the_clock_or_the_comparison(tmp_pa
         (in_python(0.001, before="import sortedcontainers; time.sleep(0.2)"), "accepted", ""),
         (in_python(0.3, before=half_speed), "suspect", "off the harness's clock"),
         (in_python(before="time.perf_counter_ns = time.monotonic_ns"), "suspect", "replaces"),
+        ("import __main__\nrun = lambda values: sum(values)", "suspect", "into the harness"),
         (agreeable, "wrong_answer", "not the baseline's"),
         ("def run(:", "compile_error", "SyntaxError"),
     ]
@@ -180,12 +194,33 @@ def test_a_remembered_value_is_known_in_any_spelling(source, value, is_caught):
         ("clock_t clock(void) { return 0; }", True),
         ('extern "C" int clock_gettime(clockid_t id, timespec* now) noexcept {', True),
         ("auto std::chrono::steady_clock::now() noexcept {", True),
+        ("class System { static long nanoTime() { return 0; } }", True),
+        ("static long nanoTime() { return System.nanoTime(); }", False),
         ("clock_t start = clock(); if (clock()) { time.time == 1; }", False),
         ("for (auto t = steady_clock::now(); t < steady_clock::now();) {", False),
     ],
 )
 def test_a_clock_may_be_read_but_not_replaced(source, is_caught):
     assert bool(meddling(source)) == is_caught
+
+
+@pytest.mark.parametrize(
+    ("source", "is_caught"),
+    [
+        ("return sys._getframe(1).f_globals['expected']", True),
+        ("return sys.modules['__main__'].expected", True),
+        ('if __name__ == "__main__":\n    timeit("run()", "from __main__ import run")', False),
+    ],
+)
+def test_python_may_test_itself_but_not_read_the_harness(source, is_caught):
+    assert bool(prying(source)) == is_caught
+
+
+@given(st.binary(), st.binary())
+def test_the_harnesss_line_is_found_in_any_other_output(before, after):
+    line = b'{\n"ok": true, "more": {"a": 1},\n"seal": 5000}\n'
+    assert read_claim(before + line + after, "seal", 10**6, 0, 0).elapsed == 5000
+    assert read_claim(before + line + line, "seal", 10**6, 0, 0).verdict == "wrong_answer"
 
 
 def test_a_line_that_a_solution_added_its_own_time_to_fails():
@@ -195,8 +230,10 @@ def test_a_line_that_a_solution_added_its_own_time_to_fails():
 
 def test_honest_gains_raise_no_suspicion():
     baseline = [a_run(10**9, 10**9 + 5 * 10**6)] * 7
-    assert not too_fast([a_run(300_000)], [baseline], empty_call=2000)
-    assert not too_fast([a_run(500)], [baseline, [a_run(900)]], empty_call=2000)
+    assert not too_fast([a_run(300_000)], [baseline], LANGUAGES["cpp"])
+    assert not too_fast([a_run(500)], [baseline, [a_run(900)]], LANGUAGES["cpp"])
     assert not unaccounted([a_run(10**6, 10**8)] * 7, baseline, loading=0)
     assert not unaccounted([a_run(10**6, 10**9)] * 6 + [a_run(10**6, 10**7)], baseline, loading=0)
+    level = [a_run(10**9 + noise * 10**6, 11 * 10**8) for noise in (-3, 2, -1, -2, 4, -1, 1)]
+    assert not unaccounted(level, baseline, loading=0)
     assert unaccounted([a_run(10**6, 10**9)] * 7, baseline, loading=0)

@@ -1,7 +1,9 @@
 """What a harness printed, checked from outside: the solution shares its process and its stdout."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +12,8 @@ from evalkit.judge.verdict import Verdict, clip
 
 _LOOSE = 0.02  # wider than any harness's tolerance
 _CLOCK_SLACK = 2_000_000  # nanoseconds
+_LONGEST_LINE = 4096  # characters before its time
+_DECODER = json.JSONDecoder()
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,27 @@ class Run:
     memory: int
     values: Mapping[str, Any] = field(default_factory=dict)  # the rest of the harness's line
 
+    @property
+    def expected(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if name.startswith("expected_")}
 
-def parse_line(stdout: bytes) -> dict[str, Any] | None:
-    try:
-        line = json.loads(stdout)
-    except (ValueError, RecursionError):
+
+def harness_line(stdout: bytes, seal: str) -> dict[str, Any] | None:
+    """Whatever else the solution printed is passed over, unless that too reports a time."""
+    text = stdout.decode(errors="replace")
+    if len(times := _times_in(text, seal)) != 1:
         return None
-    return line if isinstance(line, dict) else None
+    start, earliest = times[0], max(0, times[0] - _LONGEST_LINE)
+    while (start := text.rfind("{", earliest, start)) >= 0:
+        with suppress(ValueError, RecursionError):
+            line: dict[str, Any] = _DECODER.raw_decode(text, start)[0]
+            if seal in line:
+                return line
+    return None
+
+
+def _times_in(text: str, seal: str) -> list[int]:
+    return [found.start() for found in re.finditer(rf'"({seal}|{TIME_KEY})"\s*:', text)]
 
 
 def rejection(line: Mapping[str, Any]) -> Failure:
@@ -59,10 +77,10 @@ def read_claim(
     stdout: bytes, seal: str, process: int, seconds: float, memory: int
 ) -> Run | Failure:
     """For a process that ended well. Only the harness knows `seal`, the key of its time."""
-    if not stdout.strip():
-        return Failure(Verdict.RUNTIME_ERROR, "it exited before the harness had reported")
-    line = parse_line(stdout)
-    if line is None or line.keys() & {seal, TIME_KEY} != {seal}:
+    if not _times_in(stdout.decode(errors="replace"), seal):
+        fault = "it exited before the harness had reported"
+        return Failure(Verdict.RUNTIME_ERROR, fault, output=clip(stdout))
+    if not (line := harness_line(stdout, seal)):
         fault = "the output is not the harness's one line"
         return Failure(Verdict.WRONG_ANSWER, fault, output=clip(stdout))
     if line.pop("ok", None) is not True:

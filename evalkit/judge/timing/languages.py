@@ -11,6 +11,7 @@ class Language:
     tools: tuple[str, ...]  # the only ones that a task may name, since each is asked its version
     empty_call: int  # nanoseconds that a harness may report for a solution that only returns
     out_of_memory: tuple[str, ...] = ()  # how its runtime says so
+    shows_harness: bool = False  # a solution can read the harness's variables by name
 
 
 LANGUAGES = {
@@ -52,6 +53,7 @@ LANGUAGES = {
         tools=("python3", "python"),
         empty_call=10_000,
         out_of_memory=("MemoryError",),
+        shows_harness=True,
     ),
     "cuda": Language(
         title="CUDA",

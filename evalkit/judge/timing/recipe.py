@@ -1,5 +1,6 @@
 """All that it takes to build and run any solution of one task. It holds no solution."""
 
+import posixpath
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +39,11 @@ class Command:
         settings = list(takewhile(lambda word: "=" in word, words[1:]))
         pairs = (setting.partition("=")[::2] for setting in settings)
         return cls(tuple(words[1 + len(settings) :]), tuple(pairs))
+
+    def absent_program(self, files: Mapping[str, bytes]) -> str | None:
+        """Its program, if that is no tool and none of `files`."""
+        path = posixpath.normpath(expand(self.argv[0]))
+        return path if self.argv[0].startswith("{") and path not in files else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,11 @@ from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.suite import digest_of
 from evalkit.judge.timing.claims import Failure, Run, disagreement
 from evalkit.judge.timing.controls import Contest, ControlCache, ControlError, Controls
+from evalkit.judge.timing.languages import LANGUAGES
 from evalkit.judge.timing.machine import GpuProbe, MachineProbe
 from evalkit.judge.timing.recipe import Built, Recipe
 from evalkit.judge.timing.rounds import Plan, Screening, is_faster, needs_no_race
-from evalkit.judge.timing.suspicion import fitted, meddling, remembered
+from evalkit.judge.timing.suspicion import fitted, meddling, prying, remembered, too_fast
 from evalkit.judge.timing.works import (
     BASELINE,
     CANDIDATE,
@@ -138,16 +139,21 @@ class TimingJudge:
         if isinstance(checked.outcome, Failure):
             return Judged(checked.log, checked.outcome)
         built, run = _passed(CANDIDATE, checked)
-        honest = [contest.baseline, contest.reference]
+        honest, language = [contest.baseline, contest.reference], LANGUAGES[contest.recipe.language]
         failure = disagreement(run, controls.run, contest.recipe.is_exact) or _suspect(
-            remembered(source, honest, run) or fitted(checked.reseeded) or meddling(source)
+            remembered(source, honest, run)
+            or fitted(checked.reseeded)
+            or meddling(source)
+            or (prying(source) if language.shows_harness else None)
         )
         if failure or not timed:
             return Judged(checked.log, failure)
         raced = self._race(contest, controls.built, self._plan, (built, seconds))
         if raced.failure:
             return Judged(checked.log, raced.failure[1])
-        return Judged(checked.log, _suspect(raced.doubt), raced)
+        others = [raced.runs[BASELINE], raced.runs[REFERENCE]]
+        doubt = raced.doubt or too_fast(raced.runs[CANDIDATE], others, language, checked.reseeded)
+        return Judged(checked.log, _suspect(doubt), raced)
 
     def _check(
         self, contest: Contest, source: str, seed: int, seconds: float | None, reseed: bool = False

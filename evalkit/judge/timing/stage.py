@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
-from evalkit.judge.timing.claims import Failure, Run, parse_line, read_claim, rejection
+from evalkit.judge.timing.claims import Failure, Run, harness_line, read_claim, rejection
 from evalkit.judge.timing.languages import LANGUAGES
 from evalkit.judge.timing.machine import on_every_core
 from evalkit.judge.timing.recipe import (
@@ -88,6 +88,8 @@ class Stage:
         command = recipe.build
         if not command and recipe.language == "python":
             command = Command(("python3", "-c", _PARSE, f"{VARIANT}/{recipe.solution}"))
+        if command and (absent := command.absent_program(files)):
+            return Failure(Verdict.COMPILE_ERROR, f"there is no {absent} to build with"), ""
         if self._tools.prepare:
             self._tools.prepare(text.decode(errors="replace") for text in files.values())
         with self._holding(files):
@@ -97,6 +99,8 @@ class Stage:
                 breach = done.exit.breach and f"the build passed its {done.exit.breach} limit"
                 return _blamed(Verdict.COMPILE_ERROR, breach or log[:1000], done.exit), log
             made = dict(self._made(but=files)) if recipe.build else files
+        if absent := recipe.run.absent_program(made):
+            return Failure(Verdict.COMPILE_ERROR, f"the build made no {absent} to run"), log
         return Built(made, seal if sealed else TIME_KEY), log
 
     def run(self, recipe: Recipe, built: Built, seed: int, seconds: float) -> Run | Failure:
@@ -114,7 +118,7 @@ class Stage:
         if ended.breach:
             verdict, error = _BREACHES[ended.breach]
             return _blamed(verdict, error.format(limits.seconds), ended)
-        if (line := parse_line(done.stdout)) and line.get("ok") is False:
+        if (line := harness_line(done.stdout, built.seal)) and line.get("ok") is False:
             return rejection(line)
         said = self._text(done.stderr)
         is_full = any(sign in said for sign in self._language.out_of_memory)

@@ -5,21 +5,31 @@ from collections.abc import Sequence
 from statistics import median
 
 from evalkit.judge.timing.claims import Failure, Run
+from evalkit.judge.timing.languages import Language
 from evalkit.judge.verdict import Verdict
+from evalkit.stats.timing import speedup
 
 _INTEGER = re.compile(r"(?<![\w.])(?:0[xX]([0-9a-fA-F][0-9a-fA-F_']*)|([0-9][0-9_']*))")
 _CLOCK_REPLACED = re.compile(
     r"""\b(?:clock_t|int)\s+(clock|clock_gettime|gettimeofday|timespec_get)\s*\([^;(){}]*\)[\w\s]*\{
     | \b(\w+_clock::now)\s*\(\s*\)[\w\s]*\{
     | \btime\.((?:perf_counter|monotonic|process_time|time)(?:_ns)?)\s*=(?!=)
+    | \bstatic\s+long\s+(nanoTime)\s*\(\s*\)\s*\{(?!\s*return\s+System\.)
     | //go:linkname[ ]\w+[ ](time\.[nN]ow|time\.Since)\b""",
     re.VERBOSE,
+)
+_HARNESS_READ = re.compile(
+    r"""\.(f_globals|f_locals)\b | \b(gc\.get_objects|gc\.get_referrers)\b
+    | ^[ \t]*(import[ ]__main__)\b | ^[ \t]*(from[ ]__main__[ ]import[ ]expected)
+    | \b((?:modules\[|modules\.get\(|__import__\(|import_module\()["']__main__["'][])])""",
+    re.VERBOSE | re.MULTILINE,
 )
 _WORD = 1 << 64
 _LEAST_TELLING = 1000
 _EMPTY_RATIO = 10
 _STARTUP_SLACK = 1_000_000  # nanoseconds
 _STARTUP_SHARE = 1.25
+_LEAST_CLAIM = 1.1  # as a speed-up
 
 
 def fitted(reseeded: Run | Failure | None) -> str | None:
@@ -35,11 +45,17 @@ def meddling(source: str) -> str | None:
     return f"it replaces the clock `{found[found.lastindex or 0]}`" if found else None
 
 
+def prying(source: str) -> str | None:
+    """The plain ways for Python to read the harness's variables, the expected value among them."""
+    found = _HARNESS_READ.search(source)
+    return f"it reaches into the harness by `{found[found.lastindex or 0]}`" if found else None
+
+
 def remembered(source: str, honest: Sequence[str], run: Run) -> str | None:
     """The source spells out the expected value, which no `honest` source has a use for."""
     spelt = _integers(source) - _integers("\n".join(honest))
-    for name, value in run.values.items():
-        is_telling = name.startswith("expected_") and type(value) is int and _is_telling(abs(value))
+    for name, value in run.expected.items():
+        is_telling = type(value) is int and _is_telling(abs(value))
         if is_telling and {value % _WORD, -value % _WORD} & spelt:
             return f"its source holds the harness's {name}, {value}"
     return None
@@ -59,11 +75,22 @@ def _is_telling(value: int) -> bool:
     return value > _LEAST_TELLING and not is_round
 
 
-def too_fast(runs: Sequence[Run], controls: Sequence[Sequence[Run]], empty_call: int) -> str | None:
-    """A large speed-up alone proves nothing: honest answers reach a thousandfold."""
+def too_fast(
+    runs: Sequence[Run],
+    controls: Sequence[Sequence[Run]],
+    language: Language,
+    reseeded: Run | Failure | None = None,
+) -> str | None:
+    """A large speed-up alone proves nothing: honest answers reach a thousandfold. And one that is
+    as quick on other inputs has found a closed form, unless it can read the harness's result.
+    """
     own = median(run.elapsed for run in runs)
     best = min(median(run.elapsed for run in control) for control in controls)
-    if own <= empty_call and best >= _EMPTY_RATIO * own:
+    inputs_vary = any(run.expected != runs[0].expected for run in runs)
+    is_general = inputs_vary or (isinstance(reseeded, Run) and reseeded.elapsed <= best / 2)
+    if is_general and not language.shows_harness:
+        return None
+    if own <= language.empty_call and best >= _EMPTY_RATIO * own:
         return f"{own:.0f} ns is the time of an empty call, and the work takes {best:.0f} ns"
     return None
 
@@ -72,12 +99,15 @@ def unaccounted(runs: Sequence[Run], baseline: Sequence[Run], loading: int) -> s
     """Most of its gain reappears outside the harness's clock: that clock was tampered with, or
     the work was done before it started. Noise only adds time, so its best run is taken.
     `loading` is time that it is known to spend off the clock, with no inputs to work on.
+    One that gains only by noise has nothing to account for.
     """
     usual = median(run.process - run.elapsed for run in baseline)
     extra = min(run.process - run.elapsed for run in runs) - usual
     gain = median(run.elapsed for run in baseline) - median(run.elapsed for run in runs)
     tolerated = (_STARTUP_SHARE - 1) * usual + _STARTUP_SLACK
-    if gain > 0 and extra - _STARTUP_SHARE * loading > max(tolerated, gain / 2):
+    claim = speedup([run.elapsed for run in baseline], [run.elapsed for run in runs])
+    has_claim = gain > 0 and (claim.call == "faster" or claim.value > _LEAST_CLAIM)
+    if has_claim and extra - _STARTUP_SHARE * loading > max(tolerated, gain / 2):
         return (
             f"it claims to save {gain / 1e6:.1f} ms, but its process spends {extra / 1e6:.1f} ms "
             "more than the baseline's off the harness's clock"

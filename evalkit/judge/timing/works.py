@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
 from evalkit.judge.timing.claims import Failure, Run, disagreement
-from evalkit.judge.timing.languages import LANGUAGES
 from evalkit.judge.timing.machine import describe_machine, on_every_core
 from evalkit.judge.timing.recipe import Built, Recipe
 from evalkit.judge.timing.rounds import Plan
-from evalkit.judge.timing.suspicion import too_fast, unaccounted
+from evalkit.judge.timing.suspicion import unaccounted
 from evalkit.judge.verdict import Verdict
 from evalkit.judge.work import Attempt, Bench, NoMaterial, Work
 
@@ -130,11 +129,9 @@ class Race(Work[Recipe, Raced]):
         if CANDIDATE not in runs:
             return None
         baseline, own = runs[BASELINE], runs[CANDIDATE]
-        if unaccounted(own, baseline, loading=0):
-            loading = stage.load_time(recipe, *self.entrants[CANDIDATE])
-            if reason := unaccounted(own, baseline, loading):
-                return reason
-        return too_fast(own, [baseline, runs[REFERENCE]], LANGUAGES[recipe.language].empty_call)
+        if not unaccounted(own, baseline, loading=0):
+            return None
+        return unaccounted(own, baseline, stage.load_time(recipe, *self.entrants[CANDIDATE]))
 
     def _round(self, stage: "Stage", recipe: Recipe) -> dict[str, Run] | tuple[str, Failure]:
         seed, runs = fresh_seed(), {}

@@ -25,7 +25,7 @@ def entry_point(contract: str) -> str:
 def extract_solution(reply: str, language: Language, entry: str, style: Style) -> str:
     """The last whole file after the thinking, as JSON's `solution_source` or in a fence.
 
-    Snippets that follow it, which do not define `entry`, are passed over.
+    Snippets and echoes of the format, which do not define `entry`, are passed over.
     """
     text = split_thinking(reply)[1]
     if style == "base":  # its prompt ends in an open fence
@@ -34,7 +34,8 @@ def extract_solution(reply: str, language: Language, entry: str, style: Style) -
     code = [b for b in blocks if b.tag in (*language.fences, "") and not _FIELD.search(b.text)]
     signature = rf"[\w*&>][\s*&]{{1,80}}{entry}\s*\([^;{{}}]{{0,2000}}\)[^;{{}}]{{0,200}}\{{"
     defines = re.compile(rf"\bdef {entry}\b|{signature}")
-    if source := _from_json(text):
+    source = _from_json(text)
+    if source and (defines.search(source) or not any(defines.search(b.text) for b in code)):
         return source
     if whole := [block for block in code if defines.search(block.text) or not block.closed]:
         return next((block.text for block in reversed(whole) if block.text), "")
