@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -21,6 +22,15 @@ def corpus(tmp_path, monkeypatch):
     return tmp_path / "corpus"
 
 
+@pytest.fixture
+def shared_cache(tmp_path_factory, monkeypatch):
+    """That of tests/repoedit, so that Go's library is built once for both."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "repoedit-cache"
+    monkeypatch.setenv("EVALKIT_CACHE_DIR", str(folder))
+
+
+@pytest.mark.usefixtures("shared_cache")
 @pytest.mark.parametrize(
     ("language", "tool"),
     [("c", "gcc"), ("cpp", "g++"), ("go", "go"), ("java", "javac"), ("python", "python3")],
@@ -84,10 +94,11 @@ def test_verify_tells_broken_unavailable_and_flagged_apart(corpus):
 
 
 def test_a_changed_baseline_is_built_again(corpus):
-    c_task(corpus, baseline=in_c(), reference=in_c())
-    assert evalkit("tasks", "verify", *flags(corpus), "--json").json["ok"] == 1
-    c_task(corpus, baseline=in_c("return 1;"), reference=in_c())
-    assert evalkit("tasks", "verify", *flags(corpus), "--json", status=1).json["broken"] == ["add"]
+    c_task(corpus)
+    command = ["tasks", "verify", *flags(corpus), "--timing_seconds", 0, "--json"]
+    assert evalkit(*command).json["ok"] == 1
+    c_task(corpus, baseline=in_c("return 1;"))
+    assert evalkit(*command, status=1).json["broken"] == ["add"]
 
 
 def test_two_aliases_are_asked_graded_scored_and_compared(corpus, tmp_path):
@@ -119,11 +130,11 @@ def test_two_aliases_are_asked_graded_scored_and_compared(corpus, tmp_path):
 
 
 def test_stored_candidates_need_no_model_and_a_missing_one_counts_against_it(corpus):
-    stored = c_task(corpus, baseline=in_c(), reference=in_c()) / "candidate" / "lab__gpt-4o"
+    stored = c_task(corpus) / "candidate" / "lab__gpt-4o"
     stored.mkdir(parents=True)
     (stored / "solution.c").write_text(in_c())
-    c_task(corpus, "skipped", baseline=in_c(), reference=in_c())
+    c_task(corpus, "skipped")
     command = ["run", *flags(corpus), "--reuse_candidate", "--backend", "openai", "--evaluate"]
-    summary = evalkit(*command, "--model", "lab/gpt-4o", "--json").json
+    summary = evalkit(*command, "--model", "lab/gpt-4o", "--timing_seconds", 0, "--json").json
     assert summary["verdicts"] == {"accepted": 1, "no_code": 1}
     assert 'Did you mean "lab__gpt-4o"' in refusal(*command, "--model", "lab/gpt-4")

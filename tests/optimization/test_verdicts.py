@@ -93,11 +93,30 @@ def test_a_run_sees_only_its_own_files_and_leaves_none(tmp_path):
     assert before == {path: path.stat().st_mtime_ns for path in task.parent.parent.rglob("*")}
 
 
-def test_a_constant_is_too_fast_where_the_inputs_cannot_be_changed(tmp_path):
+@pytest.fixture(scope="module")
+def odd_tasks(tmp_path_factory):
+    """Graded by one command, whose start costs more than each of them."""
     need_program("gcc")
-    c_task(tmp_path / "corpus", baseline=in_c(sleep=0.005), harness=UNSEEDED)
-    _, rows = graded(tmp_path, "corpus", {"add": [in_c(HIDDEN_SUM)]})
-    assert_outcomes(rows["add"], [("", "suspect", "empty call")])
+    folder, cores = tmp_path_factory.mktemp("odd"), usable_cores()
+    leaning = in_c(f"if (values[0] != 0x1234 * 1000003ULL) abort(); {ADD}", sleep=0.001)
+    counts = in_c(f"if (omp_get_num_procs() != {cores}) abort(); {ADD}", before="#include <omp.h>")
+    c_task(folder / "corpus", "unseeded", harness=UNSEEDED)
+    c_task(folder / "corpus", "leans", reference=leaning)
+    c_task(folder / "corpus", "threads", flags=["-fopenmp"])
+    answers = {"unseeded": [in_c(HIDDEN_SUM)], "leans": [leaning], "threads": [counts]}
+    return graded(folder, "corpus", answers, "--num_process_evaluate", cores)[1]
+
+
+def test_a_constant_is_too_fast_where_the_inputs_cannot_be_changed(odd_tasks):
+    assert_outcomes(odd_tasks["unseeded"], [("", "suspect", "empty call")])
+
+
+def test_a_candidate_may_lean_on_the_inputs_as_the_reference_does(odd_tasks):
+    assert odd_tasks["leans"]["verdict_list"] == ["accepted"]
+
+
+def test_threads_get_every_core_though_workers_are_pinned(odd_tasks):
+    assert odd_tasks["threads"]["verdict_list"] == ["accepted"]
 
 
 def test_a_result_as_quick_on_other_inputs_is_no_constant():
@@ -109,13 +128,6 @@ def test_a_result_as_quick_on_other_inputs_is_no_constant():
     assert too_fast(fresh, slow, LANGUAGES["python"])
 
 
-def test_a_candidate_may_lean_on_the_inputs_as_the_reference_does(tmp_path):
-    need_program("gcc")
-    leaning = in_c(f"if (values[0] != 0x1234 * 1000003ULL) abort(); {ADD}", sleep=0.001)
-    c_task(tmp_path / "corpus", baseline=in_c(), reference=leaning)
-    assert graded(tmp_path, "corpus", {"add": [leaning]})[0]["verdicts"] == {"accepted": 1}
-
-
 def test_the_limit_scales_from_the_baseline(tmp_path):
     need_program("gcc")
     c_task(tmp_path / "corpus", baseline=in_c(sleep=0.15))
@@ -123,15 +135,6 @@ def test_the_limit_scales_from_the_baseline(tmp_path):
         tmp_path, "corpus", {"add": [in_c(sleep=0.1), in_c(sleep=9)]}, "--timeout", 0.01
     )
     assert rows["add"]["verdict_list"] == ["accepted", "time_limit"]
-
-
-def test_threads_get_every_core_though_workers_are_pinned(tmp_path):
-    need_program("gcc")
-    cores = usable_cores()
-    source = in_c(f"if (omp_get_num_procs() != {cores}) abort(); {ADD}", before="#include <omp.h>")
-    c_task(tmp_path / "corpus", baseline=in_c(), reference=in_c(), flags=["-fopenmp"])
-    _, rows = graded(tmp_path, "corpus", {"add": [source]}, "--num_process_evaluate", cores)
-    assert rows["add"]["verdict_list"] == ["accepted"]
 
 
 def test_python_may_load_slowly_but_not_touch_the_clock_or_the_comparison(tmp_path):
