@@ -1,12 +1,32 @@
+import json
+import signal
+
 import pytest
 
 from evalkit import harden_tests
+from evalkit.cli.main import dispatch
 from tests.provider import Provider
 
 
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """The command line's --json result, from this process: a new one takes a second to import."""
+    monkeypatch.setattr("evalkit.cli.terminal.start_logging", lambda: None)
+    handler = signal.getsignal(signal.SIGTERM)
+
+    def run(*arguments):
+        status = dispatch([*map(str, arguments), "--json"])
+        printed = capsys.readouterr()
+        assert status == 0, printed.err
+        return json.loads(printed.out)
+
+    yield run
+    signal.signal(signal.SIGTERM, handler)
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def saved_verdicts(result):
         return dict(database.execute("SELECT solution, verdict FROM verdicts"))
 
 
-def test_rates_in_three_languages_with_the_rest_counted_apart(tmp_path):
+def test_rates_in_three_languages_with_the_rest_counted_apart(command, tmp_path):
     need_program("g++"), need_program("javac")
     right = [ADD, (CPP, "cpp"), (JAVA, "JAVA"), ("print 3", "go"), "print 3"]
     records = (
@@ -40,7 +40,7 @@ def test_rates_in_three_languages_with_the_rest_counted_apart(tmp_path):
         record("2_B", [ADD, SUBTRACT], [SUBTRACT] * 6 + ["def", "import absent"]),
     )
     data = write_folder(tmp_path / "data", *records, record("3_C", [ADD], []), record("4", [], []))
-    result = evalkit("tests", "audit", "--dataset", data, *ALONE, "--json").json
+    result = command("tests", "audit", "--dataset", data, *ALONE)
     assert result["problems"] == 3
     assert (result["tpr"], result["tnr"]) == pytest.approx((2.5 / 3, 0.75))
     assert (result["micro"]["tpr"], result["micro"]["tnr"]) == pytest.approx((5 / 6, 7 / 8))
@@ -112,13 +112,13 @@ def test_it_resumes_and_judges_again_only_what_changed(tmp_path):
     assert audit(changed, tmp_path=tmp_path, verdict_cache=False)["tpr"] == 1
 
 
-def test_three_shards_equal_one_run(tmp_path):
+def test_three_shards_equal_one_run(command, tmp_path):
     records = (record(f"{n}_A", wrong=[SUBTRACT] * n + [ABSOLUTE]) for n in range(4))
-    command = ("tests", "audit", "--dataset", write_folder(tmp_path / "data", *records), "--json")
-    whole = read_json(tmp_path / evalkit(*command, *ALONE, "--output_dir", "whole").json["file"])
+    flags = ("tests", "audit", "--dataset", write_folder(tmp_path / "data", *records), *ALONE)
+    whole = read_json(tmp_path / command(*flags, "--output_dir", "whole")["file"])
     for index in range(3):
-        evalkit(*command, "--shard", f"{index}/3", *ALONE)
-    assert read_json(tmp_path / evalkit("merge", "output", "--json").json["file"]) == whole
+        command(*flags, "--shard", f"{index}/3")
+    assert read_json(tmp_path / command("merge", "output")["file"]) == whole
 
 
 def test_a_damaged_problem_does_not_stop_the_rest(tmp_path):

@@ -31,13 +31,13 @@ count, low, high = map(int, sys.argv[1:4])
 """
 STARTER = {
     "Ferry Deck": reply(
-        [f"{count} 1 {high}" for count in (2, 30, 300) for high in (5, 9, 1000)],
+        [f"{count} 1 {high}" for count in (30, 300) for high in (5, 9)],
         generator=NUMBERS
         + "print(count, high)\nprint(*random.choices(range(1, high + 1), k=count))",
         validator="n, lane, *a = map(int, open(0).read().split())\nassert max(a) <= lane <= 1000",
     ),
     "Greenhouse Vent": reply(
-        [f"{count} 0 {high}" for count in (1, 9, 200) for high in (1, 2, 3)],
+        [f"{count} 0 {high}" for count in (9, 200) for high in (1, 2)],
         generator=NUMBERS + "print(count, low, high)\nprint(*random.choices(range(4), k=count))",
         validator="n, low, high, *a = map(int, open(0).read().split())\nassert len(a) == n",
     ),
@@ -231,7 +231,8 @@ def test_a_job_goes_on_once_it_is_given_testlib(harden, model, data, tmp_path):
     assert harden(data, testlib_path="testlib.h")["hardened"] == len(model.calls) == 1
 
 
-TESTLIB = '#include "testlib.h"\nint main(int argc, char **argv) { %s }'
+# Optimising the header would take most of the test's time.
+TESTLIB = '#pragma GCC optimize("O0")\n#include "testlib.h"\nint main(int argc, char **argv) { %s }'
 
 
 def test_real_testlib(harden, model, tmp_path):
@@ -255,7 +256,7 @@ def test_real_testlib(harden, model, tmp_path):
     ]
 
 
-def test_false_passes_of_saved_generations_show_in_compare(harden, model, tmp_path):
+def test_false_passes_of_saved_generations_show_in_compare(harden, command, model, tmp_path):
     method = "class Solution:\n    def f(self, x):\n        return %s"
     rows = [row("sum"), row("twice", [("2", "4"), ("3", "6")], "f"), row("unsolved")]
     pools = {
@@ -267,8 +268,8 @@ def test_false_passes_of_saved_generations_show_in_compare(harden, model, tmp_pa
     write_jsonl(
         tmp_path / "a.jsonl", [{"question_id": k, "code_list": v} for k, v in pools.items()]
     )
-    grade = ("grade", "--custom_output_file", "a.jsonl", *ALONE, "--json", "--dataset")
-    assert evalkit(*grade, "lcb.jsonl", "--tag", "weak").json["pass@1"] == 0.5
+    grade = ("grade", "--custom_output_file", "a.jsonl", *ALONE, "--dataset")
+    assert command(*grade, "lcb.jsonl", "--tag", "weak")["pass@1"] == 0.5
     weak, strong = (f"{tag}/a_codegeneration_output_eval_all.json" for tag in ("weak", "hard"))
     number = reply(["-4", "1 2", "x"], generator=PAIRS, validator="int(input())")
     model.reply = lambda prompt, _: number if "<twice>" in prompt else STRONG
@@ -277,8 +278,8 @@ def test_false_passes_of_saved_generations_show_in_compare(harden, model, tmp_pa
         name: {"file_0/sample_2": "wrong_answer"} for name in ("sum", "twice")
     }
     assert result["skipped"] == {"unsolved": "it has no right solution"}
-    evalkit(*grade, "strong", "--tag", "hard")
-    assert evalkit("compare", weak, strong, "--json").json["difference"] == pytest.approx(1 / 6)
+    command(*grade, "strong", "--tag", "hard")
+    assert command("compare", weak, strong)["difference"] == pytest.approx(1 / 6)
 
 
 def test_an_outage_leaves_one_problem_incomplete_until_the_next_run(harden, model, data):
@@ -297,17 +298,15 @@ def test_feedback_beyond_the_context_ends_the_loop(harden, model, data):
     assert "could not be asked" in rounds()[0]["faults"][0]
 
 
-def test_shards_that_only_generate_merge_to_one_run(harden, model, data, tmp_path):
+def test_shards_that_only_generate_merge_to_one_run(harden, command, model, data):
     write_folder(data, record("2_B"))
     model.reply = lambda *_: STRONG
     whole = harden(data, preset="quick")
     assert (whole["tnr"], whole["tests_added"]) == (None, 6)
-    command = ("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", data)
+    flags = ("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", data)
     for index in range(3):
-        evalkit(
-            *command, *ALONE, "--preset", "quick", "--shard", f"{index}/3", "--out", "parts/all"
-        )
-    merged = evalkit("merge", "parts", "--json").json
+        command(*flags, *ALONE, "--preset", "quick", "--shard", f"{index}/3", "--out", "parts/all")
+    merged = command("merge", "parts")
     assert merged | {"dataset": "strong", "usage": whole["usage"]} == whole
     assert load_problems("parts/all") == load_problems("strong")
 

@@ -19,7 +19,7 @@ from evalkit.judge.suite import Case, Cases
 from evalkit.problems.contests.hardened import read_hardened
 from evalkit.problems.contests.records import read_record
 from evalkit.problems.contests.solved import Solution
-from tests.command import evalkit, refusal
+from tests.command import evalkit
 from tests.rows import ADD, SUBTRACT, write_jsonl
 from tests.suites.made_up import ABSOLUTE, ALONE, TESTS, record, write_files
 
@@ -150,12 +150,16 @@ def test_the_join_finds_solutions_by_name_in_the_same_split(hub):
     assert "data/valid-0.parquet" not in {name for name, _ in groups_read(hub)}
 
 
-def test_subsets_and_splits(hub):
-    assert audit(PLUS)["problems"] == 2
-    assert "has no tests" in refusal("tests", "audit", "--dataset", PLUS, "--subset", "default")
-    assert "--split test or valid" in refusal(
-        "tests", "audit", "--dataset", CONTESTS, "--split", "x"
-    )
+def test_subsets_and_splits(tmp_path):
+    for repo in (PLUS, CONTESTS):
+        for name, content in REPOS[repo].items():
+            (tmp_path / repo / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / repo / name).write_bytes(content)
+    assert audit_tests(tmp_path / PLUS, workers=1)["problems"] == 2
+    with pytest.raises(InputError, match="has no tests"):
+        audit_tests(tmp_path / PLUS, subset="default", workers=1)
+    with pytest.raises(InputError, match="--split test or valid"):
+        audit_tests(tmp_path / CONTESTS, split="x")
 
 
 def test_grading_fetches_the_tests_of_the_graded_problems_alone(hub, tmp_path):
