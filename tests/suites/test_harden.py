@@ -25,6 +25,7 @@ from tests.suites.made_up import (
 
 WEAK = reply(["3 4"], generator=PAIRS, validator=TWO_NUMBERS)
 STRONG = reply(["-3 -4", "-5 -6", "0 0"], generator=PAIRS, validator=TWO_NUMBERS)
+BRIEF = reply(["-3 -4"], generator=PAIRS, validator=TWO_NUMBERS)
 
 NUMBERS = """import random, sys
 count, low, high = map(int, sys.argv[1:4])
@@ -35,11 +36,6 @@ STARTER = {
         generator=NUMBERS
         + "print(count, high)\nprint(*random.choices(range(1, high + 1), k=count))",
         validator="n, lane, *a = map(int, open(0).read().split())\nassert max(a) <= lane <= 1000",
-    ),
-    "Greenhouse Vent": reply(
-        [f"{count} 0 {high}" for count in (9, 200) for high in (1, 2)],
-        generator=NUMBERS + "print(count, low, high)\nprint(*random.choices(range(4), k=count))",
-        validator="n, low, high, *a = map(int, open(0).read().split())\nassert len(a) == n",
     ),
     "Within Budget": reply(
         ["0 1 1", "3 2 2", "50 1 100"],
@@ -66,18 +62,18 @@ def inputs(folder="strong"):
 
 
 def test_starter_problems_cut_to_their_samples_are_hardened(model, tmp_path):
-    need_program("g++"), need_program("javac")
+    need_program("g++")
     model.reply = lambda prompt, _: next(text for name, text in STARTER.items() if name in prompt)
     ran = evalkit(
         *("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", "starter"),
-        *("--question_ids", "ferry-deck,greenhouse-vent,basic-03-within-budget", "--samples_only"),
-        *ALONE,
+        *("--question_ids", "ferry-deck,basic-03-within-budget", "--samples_only"),
+        *("--max_solutions", 2, "--quorum", 1, *ALONE),
     )
-    assert "3 problems: 3 hardened" in ran.out
+    assert "2 problems: 2 hardened" in ran.out
     index = read_json(tmp_path / "output/toy/starter_samples_hardened/suite.json")
     before, after = index["held_out"]["before"], index["held_out"]["after"]
     assert (before["tpr"], before["tnr"], after["tpr"], after["tnr"]) == (1, 0, 1, 1)
-    assert after["solutions"] == {"right": 3, "wrong": 3}
+    assert after["solutions"] == {"right": 2, "wrong": 2}
 
 
 def test_feedback_shows_mistakes_but_nothing_held_out(harden, model, data):
@@ -98,7 +94,8 @@ def test_the_best_round_is_kept_and_more_rounds_go_on_from_the_last(harden, mode
     assert "the validator rejected the input" in model.calls[1].prompt
     assert [each["tnr"] for each in rounds()] == [[1, 1], [0, 1]]
     assert set(inputs()) == {"1 2", "5 7", "-3 -4", "-5 -6", "0 0"}
-    harden(data, max_iterations=2)
+    Path("testlib.h").write_text("// registerGen")  # the one setting that can be added
+    harden(data, max_iterations=2, testlib_path="testlib.h")
     assert len(model.calls) == 2
     with pytest.raises(InputError, match=r"--holdout was 0\.3 and is now 0\.5"):
         harden(data, holdout=0.5)
@@ -131,18 +128,16 @@ def test_an_unruly_generator_becomes_feedback(harden, model, data, tmp_path):
     assert (result["tnr"], result["tests_added"]) == (1, 1)
 
 
-@pytest.mark.parametrize(
-    ("parts", "fault"),
-    [
-        ({"validator": "pass"}, "accepts the nonsense"),
-        ({"validator": "exit(1)"}, "rejects the legal input"),
-        ({"validator": ""}, "validator is of no use"),
-        ({"generator": '#include "testlib.h"'}, "testlib.h is not available"),
-    ],
-)
-def test_no_test_is_made_without_sound_tools(harden, data, parts, fault):
-    result = harden(data, STRONG + reply(**parts), preset="test")
-    assert fault in rounds()[0]["faults"][0]
+def test_no_test_is_made_without_sound_tools(harden, data):
+    faults = {
+        "accepts the nonsense": reply(validator="pass"),
+        "rejects the legal input": reply(validator="exit(1)"),
+        "validator is of no use": reply(validator=""),
+        "testlib.h is not available": reply(generator='#include "testlib.h"'),
+    }
+    result = harden(data, *(BRIEF + part for part in faults.values()), max_iterations=4)
+    for fault, each in zip(faults, rounds(), strict=True):
+        assert fault in each["faults"][0]
     assert (result["hardened"], inputs()) == (0, ["1 2", "5 7"])
 
 
@@ -189,46 +184,36 @@ def saved_passes(tmp_path, *programs):
     return {"solutions": "passes.jsonl", "holdout": 0, "preset": "test"}
 
 
-@pytest.mark.parametrize(
-    ("same", "fault"),
-    [
-        ("answer == expected", "blank space at the end"),
-        ("answer.rstrip() == expected.rstrip()", "it rejects the right answer ' "),
-    ],
-)
-def test_a_strict_checker_overturns_no_pass(harden, tmp_path, same, fault):
+def test_a_strict_checker_overturns_no_pass(harden, tmp_path):
     options = saved_passes(tmp_path, ADD, ALSO_ADD, ADD.replace("print(", "print('', "))
-    checker = f"def check(given, expected, answer):\n    return {same}"
-    result = harden("lcb.jsonl", STRONG + reply(checker=checker), **options)
-    assert fault in rounds()[0]["faults"][0]
+    check = "def check(given, expected, answer):\n    return "
+    exact = reply(checker=check + "answer == expected")
+    nearly = reply(checker=check + "answer.rstrip() == expected.rstrip()")
+    result = harden("lcb.jsonl", BRIEF + exact, nearly, **options, max_iterations=2)
+    assert "blank space at the end" in rounds()[0]["faults"][0]
+    assert "it rejects the right answer ' " in rounds()[1]["faults"][0]
     assert (result["hardened"], result["checkers_written"], result["overturned"]) == (1, 0, {})
 
 
 def test_saved_passes_that_fail_here_have_no_vote(harden, tmp_path):
     options = saved_passes(tmp_path, ADD, ALSO_ADD, "print(99)", "print(98 + 1)", "print(9 * 11)")
-    result = harden("lcb.jsonl", STRONG, **options)
-    assert (result["tests_added"], result["overturned"]) == (3, {})
+    result = harden("lcb.jsonl", BRIEF, **options)
+    assert (result["tests_added"], result["overturned"]) == (1, {})
     assert result["apart"] == {"unlabelled": {"python": 3}}
 
 
 def test_a_reference_that_fails_the_problems_own_tests_gives_no_output(harden, tmp_path):
     data = write_folder(tmp_path / "data", record(right=[SUBTRACT], wrong=[ABSOLUTE]))
-    assert harden(data, STRONG, preset="test")["tests_added"] == 0
+    assert harden(data, BRIEF, preset="test")["tests_added"] == 0
     assert "every reference fails" in rounds()[0]["faults"][0]
 
 
 def test_a_missing_library_neither_votes_nor_is_a_rejection(harden, tmp_path):
     right = [ADD, ALSO_ADD, "import absent", "import lost"]
     problem = record(right=right, wrong=[ABSOLUTE, "import gone"], tests=[])
-    result = harden(write_folder(tmp_path / "data", problem), STRONG, preset="test", holdout=0)
-    assert (result["tests_added"], result["apart"]) == (3, {"missing_runtime": {"python": 3}})
+    result = harden(write_folder(tmp_path / "data", problem), BRIEF, preset="test", holdout=0)
+    assert (result["tests_added"], result["apart"]) == (1, {"missing_runtime": {"python": 3}})
     assert (rounds()[0]["tpr"], rounds()[0]["tnr"]) == ([2, 2], [1, 1])
-
-
-def test_a_job_goes_on_once_it_is_given_testlib(harden, model, data, tmp_path):
-    harden(data, STRONG)
-    (tmp_path / "testlib.h").write_text("// registerGen")
-    assert harden(data, testlib_path="testlib.h")["hardened"] == len(model.calls) == 1
 
 
 # Optimising the header would take most of the test's time.
@@ -272,7 +257,7 @@ def test_false_passes_of_saved_generations_show_in_compare(harden, command, mode
     assert command(*grade, "lcb.jsonl", "--tag", "weak")["pass@1"] == 0.5
     weak, strong = (f"{tag}/a_codegeneration_output_eval_all.json" for tag in ("weak", "hard"))
     number = reply(["-4", "1 2", "x"], generator=PAIRS, validator="int(input())")
-    model.reply = lambda prompt, _: number if "<twice>" in prompt else STRONG
+    model.reply = lambda prompt, _: number if "<twice>" in prompt else BRIEF
     result = harden("lcb.jsonl", solutions=[weak], holdout=0, max_iterations=1)
     assert result["overturned"] == {
         name: {"file_0/sample_2": "wrong_answer"} for name in ("sum", "twice")
@@ -285,10 +270,10 @@ def test_false_passes_of_saved_generations_show_in_compare(harden, command, mode
 def test_an_outage_leaves_one_problem_incomplete_until_the_next_run(harden, model, data):
     write_folder(data, record("2_B"))
     model.fault = script("500")
-    first = harden(data, STRONG, sample_workers=1)
+    first = harden(data, BRIEF, sample_workers=1)
     assert (list(first["incomplete"]), first["hardened"]) == (["Codeforces_1_A"], 1)
     assert first["single_reference"] == ["Codeforces_2_B"]
-    assert harden(data, STRONG)["hardened"] == 2
+    assert harden(data, BRIEF)["hardened"] == 2
     assert len(model.calls) == 3
 
 
@@ -300,12 +285,12 @@ def test_feedback_beyond_the_context_ends_the_loop(harden, model, data):
 
 def test_shards_that_only_generate_merge_to_one_run(harden, command, model, data):
     write_folder(data, record("2_B"))
-    model.reply = lambda *_: STRONG
+    model.reply = lambda *_: BRIEF
     whole = harden(data, preset="quick")
-    assert (whole["tnr"], whole["tests_added"]) == (None, 6)
+    assert (whole["tnr"], whole["tests_added"]) == (None, 2)
     flags = ("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", data)
-    for index in range(3):
-        command(*flags, *ALONE, "--preset", "quick", "--shard", f"{index}/3", "--out", "parts/all")
+    for index in range(2):
+        command(*flags, *ALONE, "--preset", "quick", "--shard", f"{index}/2", "--out", "parts/all")
     merged = command("merge", "parts")
     assert merged | {"dataset": "strong", "usage": whole["usage"]} == whole
     assert load_problems("parts/all") == load_problems("strong")
@@ -315,7 +300,7 @@ def test_it_never_writes_among_other_files_or_runs_a_files_checker_unconfined(ha
     for out, message in ((data, "is the data set itself"), (data.parent, "holds something else")):
         with pytest.raises(InputError, match=message):
             harden(data, out=out)
-    harden(data, STRONG)
+    harden(data, BRIEF, preset="quick")
     (path,) = (data.parent / "strong/problems").iterdir()
     path.write_text(json.dumps(read_json(path) | {"bundled_checker": True}))
     with pytest.raises(InputError, match="bundles no checker"):

@@ -221,10 +221,11 @@ def test_a_problem_with_no_statement_is_not_put_to_a_model(tmp_path):
     assert [each.id for each in load_problems("data")] == ["Codeforces_1_A", "Codeforces_2_B"]
 
 
-def test_a_custom_reader(tmp_path):
+def test_a_custom_reader(command, tmp_path):
     lines = "".join(f">{json.dumps(record(f'p{n}'))}\n" for n in range(3))
     write_files(tmp_path, {"mine.txt": lines, "reader.py": READER, "none.py": "x = 1"})
-    result = audit("mine.txt", "--custom_reader", "reader.py", "--start", 1)
+    flags = ("--dataset", "mine.txt", "--custom_reader", "reader.py", "--start", 1)
+    result = command("tests", "audit", *flags, *ALONE)
     assert [each["id"] for each in result["worst"]] == ["p1", "p2"]
     for reader, message in (("none.py", "must define one class"), ("reader.py", "FileNotFound")):
         with pytest.raises(InputError, match=message):
