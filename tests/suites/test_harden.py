@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from evalkit import InputError, Judge, audit_tests, load_problems
+from evalkit import InputError, Judge, JudgeError, audit_tests, load_problems
 from evalkit.folders import TASKS
 from evalkit.problems.starter import known_solutions
 from tests.command import evalkit
@@ -275,6 +275,16 @@ def test_an_outage_leaves_one_problem_incomplete_until_the_next_run(harden, mode
     assert first["single_reference"] == ["Codeforces_2_B"]
     assert harden(data, BRIEF)["hardened"] == 2
     assert len(model.calls) == 3
+
+
+def test_a_fault_in_a_later_run_leaves_the_hardened_problem(harden, data, monkeypatch):
+    def fail(*_):
+        raise JudgeError("the worker is gone")
+
+    harden(data, WEAK, max_iterations=1)
+    monkeypatch.setattr("evalkit.authoring.suites.hardener.judge_all", fail)
+    assert "the worker is gone" in harden(data)["incomplete"]["Codeforces_1_A"]
+    assert inputs() == ["1 2", "5 7", "3 4"]
 
 
 def test_feedback_beyond_the_context_ends_the_loop(harden, model, data):

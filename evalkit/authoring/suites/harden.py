@@ -184,6 +184,11 @@ class _Job:
             raise
         except Exception as error:
             record = {"status": "incomplete", "reason": f"{type(error).__name__}: {error}"}
-        self._shelf.save_problem(solved)
+        earlier = self._journal.notes.get(solved.id, {})
+        is_saved = (
+            earlier.get("key") == head["key"] and self._shelf.problem_file(solved.id).is_file()
+        )
+        if "rounds" in record or not is_saved:  # a fault must not undo what earlier rounds added
+            self._shelf.save_problem(solved)
         self._journal.save_note(solved.id, head | record)
         return head | record
