@@ -24,6 +24,7 @@ _LANGUAGES = {".cpp": "cpp", ".go": "go", ".java": "java", ".js": "javascript"}
 _LANGUAGES |= {".py": "python", ".rs": "rust"}
 _NEVER_READ = (".git", "node_modules", "__pycache__")
 _UNUSED = re.compile(r"(gradle|target|build)/.*|gradlew(\.bat)?")
+_JAVA_REFERENCE = re.compile(r"^\.meta/src/reference/(.*\.java)$")
 _LARGEST_FILE = 8 << 20
 
 
@@ -166,10 +167,10 @@ def _files(folder: str, within: str = "") -> Iterator[str]:
 
 def _reference(present: set[str], examples: list[str], solution: list[str]) -> dict[str, str]:
     """Each of the reference's files, by its place in the working copy."""
-    java = sorted(path for path in present if path.startswith(".meta/src/reference/"))
+    java = sorted(path for path in present if _JAVA_REFERENCE.fullmatch(path))
     places = {}
     for example in filter(lambda path: path.startswith(".meta/"), [*examples, *java]):
-        path = example.removeprefix(".meta/").replace("src/reference/", "src/main/")
+        path = _JAVA_REFERENCE.sub(r".meta/src/main/\1", example).removeprefix(".meta/")
         if path not in solution and re.fullmatch(r"(example|exemplar|proof\.ci)\.\w+", path):
             ending = posixpath.splitext(path)[1]
             path = next((each for each in solution if each.endswith(ending)), path)

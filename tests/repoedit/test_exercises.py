@@ -66,6 +66,14 @@ def test_polyglots_java_reference_has_files_that_are_not_listed(tmp_path):
     assert found.reference == {f"{main}/A.java": "A\n", f"{main}/Extra.java": "Extra\n"}
 
 
+def test_a_folder_called_reference_is_moved_for_java_alone(tmp_path):
+    path = "src/reference/mod.rs"
+    files = {path: "", "tests/a.rs": "", f".meta/{path}": "right\n", ".meta/src/reference/b.rs": ""}
+    roles = {"solution": [path], "test": ["tests/a.rs"], "example": [f".meta/{path}"]}
+    found = read_exercise(write_exercise(tmp_path / "a", files, **roles))
+    assert found.reference == {path: "right\n"}
+
+
 def test_a_link_brings_nothing_in(tmp_path):
     folder = write_twice(tmp_path / "twice")
     (folder / "helper.py").symlink_to(".meta/example.py")
