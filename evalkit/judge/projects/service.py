@@ -84,6 +84,19 @@ class ProjectJudge:
         graded = self._executor.submit(work, project) if fresh else self._once(key, work, project)
         return then(graded, lambda grade: _held_to(required, grade))
 
+    def submit_reference(self, project: Project, files: Files) -> Future[Grade]:
+        """Only a pass is remembered: a failure may be a busy machine's, and would drop the task."""
+        key = self.key(project, files)
+        if self._cache and (known := self._cache.get(key)) and known.passed:
+            return self.submit(project, files)
+
+        def keep(grade: Grade) -> Grade:
+            if self._cache and grade.passed:
+                self._cache.put(key, grade, portable=False)
+            return grade
+
+        return then(self.submit(project, files, fresh=True), keep)
+
     def _once(self, key: str, work: RunTests, project: Project) -> Future[Grade]:
         with self._lock:
             if running := self._running.get(key):

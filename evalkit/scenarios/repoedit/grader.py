@@ -46,17 +46,22 @@ class ExerciseGrader(Grader):
                 self._judge.toolchain(exercise.language)
             except InputError as error:
                 found[name] = Obstacle(kind="unavailable", reason=str(error))
-        trials = {
-            self._judge.submit(exercise.project, exercise.reference): exercise
-            for name, exercise in exercises.items()
-            if name not in found
-        }
+        failed = self._check([each for name, each in exercises.items() if name not in found])
+        found |= {name: why for name, why in failed.items() if why.kind != "broken"}
+        # Many tests read the clock, so one failure may be the machine's.
+        found |= self._check([exercises[name] for name in failed if name not in found])
+        return {t.facts.id: found[t.item.exercise.id] for t in tasks if t.item.exercise.id in found}
+
+    def _check(self, exercises: Sequence[Exercise]) -> dict[str, Obstacle]:
+        submit = self._judge.submit_reference
+        trials = {submit(each.project, each.reference): each for each in exercises}
+        found = {}
         pause = 1 if sys.stderr.isatty() else 30
         pace: dict[str, Any] = {"delay": pause, "mininterval": pause, "leave": False}
         for done in tqdm(as_completed(trials), "checking references", len(trials), **pace):
             if obstacle := self._take(trials[done], done):
                 found[trials[done].id] = obstacle
-        return {t.facts.id: found[t.item.exercise.id] for t in tasks if t.item.exercise.id in found}
+        return found
 
     def _take(self, exercise: Exercise, done: Future[Grade]) -> Obstacle | None:
         try:
