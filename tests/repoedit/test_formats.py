@@ -97,6 +97,11 @@ def test_an_only_file_needs_no_name():
     assert parse_whole("```\n1\n```", ["a.py"]).files == {"a.py": "1\n"}
 
 
+def test_a_bare_answer_may_have_a_fence_in_a_comment():
+    answer = "/// ```\n/// a::f();\n/// ```\npub fn f() {}\n"
+    assert files_of(answer, Project("rust", "a", {"src/lib.rs": ""}, {})) == {"src/lib.rs": answer}
+
+
 FILES = {"src/shapes.py": "one\ntwo\nthree\nfour\n", "other.py": "two\nfive\n"}
 SECOND = "<<<<<<< SEARCH\ntwo\n=======\n2\n>>>>>>> REPLACE\n"
 

@@ -7,7 +7,7 @@ from typing import Self
 from evalkit.judge.projects.project import Files, Project
 from evalkit.scenarios.replies import split_thinking
 from evalkit.scenarios.repoedit.diff import apply_diff
-from evalkit.scenarios.repoedit.whole import Edits, parse_whole, render_whole
+from evalkit.scenarios.repoedit.whole import Edits, lines_of, parse_whole, render_whole
 
 ATTEMPTS = 2
 REPAIRS = 3  # further calls within an attempt, for malformed replies
@@ -59,6 +59,7 @@ def states(project: Project, edit_format: str, replies: Sequence[str]) -> list[S
 def files_of(answer: str, project: Project) -> Files:
     """What an answer writes. One made elsewhere may leave the name of an only file out."""
     named = parse_whole(answer).files or parse_whole(answer, project.stubs).files
-    if answer.strip() and "```" not in answer and len(project.stubs) == 1:
+    is_bare = answer.strip() and not any(line.startswith("```") for line in lines_of(answer))
+    if is_bare and len(project.stubs) == 1:
         named = dict.fromkeys(project.stubs, answer)
     return {path: text for path, text in named.items() if not project.refusal(path)}
