@@ -12,7 +12,8 @@ from evalkit.results.ids import facts_of
 from evalkit.scenarios.protocol import Task
 from evalkit.scenarios.repoedit.grader import Assignment, ExerciseGrader
 from evalkit.scenarios.repoedit.options import TRAITS
-from tests.repoedit.made import RIGHT, write_twice
+from tests.command import evalkit
+from tests.repoedit.made import RIGHT, TESTS, write_exercise, write_twice
 
 
 def test_a_failing_reference_is_tried_again_and_only_its_pass_is_kept(tmp_path, monkeypatch):
@@ -37,3 +38,12 @@ def test_a_failing_reference_is_tried_again_and_only_its_pass_is_kept(tmp_path, 
 
         monkeypatch.setattr(executor, "submit", failing_three_times)
         assert [command(), command(), command()] == [(["broken"], 2), ([], 4), ([], 4)]
+
+
+def test_an_exercise_with_nothing_to_edit_is_left_out(tmp_path):
+    files = {"twice_test.py": TESTS, ".meta/twice.py": RIGHT}
+    roles = {"solution": [], "test": ["twice_test.py"], "example": [".meta/twice.py"]}
+    folder = str(write_exercise(tmp_path / "shut", files, **roles))
+    flags = "--scenario", "repoedit", "--json", "--dataset", folder
+    found = evalkit("tasks", "verify", *flags).json
+    assert "files.solution" in found["reasons"]["python/shut"]

@@ -62,6 +62,8 @@ class RepoEdit(Scenario):
             "edit_format": edit_format,
         }
         obstacle = None if exercise.reference else "it has no reference solution"
+        if not exercise.project.stubs:
+            obstacle = "files.solution lists no file that a model may edit"
         facts = facts_of(row, self.traits.id_fields)
         return Task(facts, row, Assignment(exercise, edit_format), obstacle=obstacle)
 
