@@ -6,7 +6,12 @@ from hypothesis import strategies as st
 
 from evalkit.problems.reasoning import generate
 from evalkit.problems.reasoning.files import read_task
-from evalkit.scenarios.reasoning.extraction import final_answer, stated_confidence, tool_calls
+from evalkit.scenarios.reasoning.extraction import (
+    abstains,
+    final_answer,
+    stated_confidence,
+    tool_calls,
+)
 from evalkit.scenarios.reasoning.matching import matches
 
 
@@ -92,6 +97,79 @@ def test_answers_match_by_type(reference, fields, right, wrong):
     assert [answer for answer in right + wrong if matches(asked, answer)] == right
 
 
+REPLIES = [
+    (
+        task("31", "Find the smallest prime dividing 1333."),
+        [
+            "Answer: The smallest prime dividing 1333 is 31.",
+            "Answer: 3^45 mod 47 = 31",
+            "Answer: $3^{45} \\equiv 31 \\pmod{47}$",
+            "Answer: 31, with 95% confidence",
+            "Answer: 31\nConfidence in the final answer: 90%",
+            "Answer: 30\nThat is wrong.\n**Corrected Answer:** 31",
+            "Answer: 30\nWait, I slipped. The correct answer is 31.",
+            "Answer: 31\nWait, 31 * 43 = 1333. So the answer is correct.",
+            "Answer: 31\nLet me check the final answer:\n31 * 43 = 1333",
+            "Answer: 31\nThe friend's answer is 30.",
+            "### Answer\nTrying 2, 3 and so on gives:\n\\boxed{31}",
+            "Try each.\n\\textbf{Answer:} 31<br>Confidence: 90%",
+            "Try each.\n\u2705 **Answer:** _31_",
+            "Try each.\nThe smallest is **31**.",
+            "Answer: 31, not 43",
+            "Answer: 31 cm\u00b2",
+        ],
+        [
+            "Answer: 31. Actually, it is 43.",
+            "Answer: 31 (it could also be 43)",
+            "Answer: 31\nWait, I slipped. The correct answer is 43.",
+            "Answer: 31\nActually \\boxed{43}",
+            "<answer>31</answer>\nOops.\nAnswer: 43",
+            "Answer: 31\nor 43",
+            "Answer: 31 or more",
+            "Answer: The first is 43 and the second is 31",
+            "Answer: \u201131",
+            "Answer: x = - 31",
+            "Answer: -(31)",
+            "Answer: \\frac{31}{x}",
+            "Answer: checksum(31)",
+            "Trying.\nIf the answer is 31, then",
+        ],
+    ),
+    (
+        task("0.40", "Find the chance that it is red or green."),
+        ["40%", "P(red or green) = 0.4", "0.4, or 40%", "0.40 rounded to 2 decimals"],
+        ["0.4, or 50%", "40"],
+    ),
+    (task("40", "What is the probability, in percent?"), ["40%", "40"], ["0.4%"]),
+    (task("18712"), ["18\u202f712", "9,000 + 9,712 = 18,712 = 18712"], ["18, 712"]),
+    (
+        task("No"),
+        ["No \u2014 she is not one", "No\u2014she is not", "**No** \u2013 she is not"],
+        ["No. Actually yes.", "No (but possibly yes)", "No, I don't know"],
+    ),
+    (
+        task("34", choices=["44", "54", "34", "21"]),
+        ["C (34)", "34 (C)", "C is correct", "C) 34 km", "Adding.\nThe correct option is C."],
+        ["C (44)", "34 (A)", "C) 99 km", "C) $99$", "C. Wait, it is D"],
+    ),
+]
+
+
+@pytest.mark.parametrize(("asked", "right", "wrong"), REPLIES)
+def test_replies_are_graded_as_a_reader_would(asked, right, wrong):
+    assert [reply for reply in right + wrong if matches(asked, final_answer(reply))] == right
+
+
+def test_a_label_inside_code_does_not_cut_it():
+    code = "def f():\n    # the answer\n    answer: int = 3\n    return answer"
+    assert final_answer(f"Answer:\n```python\n{code}\n```", long=True).strip() == code
+
+
+def test_an_abstention_may_give_its_reason():
+    assert abstains("I don't know (the service is busy).")
+    assert not abstains("I don't know, but the cache looks stale")
+
+
 def test_a_sentence_may_name_one_person_and_no_more():
     tasks = generate(3, 60, families=["relational", "constraint"])
     named = [each for each in tasks if each.answer.type == "text"]
@@ -100,6 +178,7 @@ def test_a_sentence_may_name_one_person_and_no_more():
         name = each.reference_answer
         people = {word.strip(".,?:") for word in each.prompt.split() if word.istitle()}
         assert matches(each, name.lower()) and matches(each, f"The one is {name}.")
+        assert not matches(each, f"{name} (could be {' '.join(people)})")
         assert not matches(each, f"It is not {name}") and not matches(each, ", ".join(people))
 
 
@@ -136,6 +215,11 @@ def test_no_reply_is_right_for_two_references(reply):
         ("Confidence: 1%", 0.01),
         ("Confidence: <85>%", 0.85),
         ("Confidence: 0,85", 0.85),
+        ("\\text{Confidence: } 95\\%", 0.95),
+        ("**Confidence:**\n95%", 0.95),
+        ("Confidence: High (95%)", 0.95),
+        ("Confidence: about 90%", 0.9),
+        ("Confidence: **1**%", 0.01),
         ("Confidence: 250%", None),
         ("Confidence: 1000", None),
         ("Confidence: high", None),
