@@ -55,10 +55,12 @@ def evaluate(
         folder: Keeps this model's results, for `score`, `compare` and `report`. A later call
             goes on from its replies. By default, nothing is kept.
     """
-    if not callable(model) or workers < 1:
+    if not callable(model) or not isinstance(workers, int) or workers < 1:
         raise InputError(
             "evaluate needs a function from a prompt to a reply, and 1 or more workers"
         )
+    if not isinstance(dataset, str | PathLike | None):
+        raise InputError("dataset is a file's path. Write the tasks to one, a JSON object a line.")
     given = {"seed": seed, "count": count, "own_judge": judge, "full_profile": full_profile}
     options = {name: value for name, value in given.items() if value is not None}
     settings = ScenarioSettings(
