@@ -18,6 +18,7 @@ from typing import Any
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.folders import PACKAGE
 from evalkit.judge.backlog import MAX_SETBACKS, Backlog, Job
+from evalkit.judge.parcel import pack, unpack
 from evalkit.judge.settings import usable_cores
 from evalkit.judge.work import Attempt, Bench, Given, NoMaterial, Probe, Result, Work
 from evalkit.judge.worker import DiedError, Order
@@ -79,8 +80,8 @@ class Worker:
         try:
             self.start()
             material = None if digest == self._decoded else job.material
-            self._connection.send(Order(job.work, material, is_retry=job.setbacks > 0))
-            result: Attempt[Any] | EvalkitError = self._connection.recv()
+            self._connection.send_bytes(pack(Order(job.work, material, is_retry=job.setbacks > 0)))
+            result: Attempt[Any] | EvalkitError = unpack(self._connection.recv_bytes())
         except (EOFError, ConnectionError):
             status = self.stop()
             raise DiedError(f"a worker died with status {status}", status) from None

@@ -10,8 +10,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NoReturn
 
-from evalkit.errors import EvalkitError, InputError, JudgeError
-from evalkit.judge.work import Attempt, Bench, Material, Work
+from evalkit.errors import InputError, JudgeError
+from evalkit.judge.parcel import pack, unpack
+from evalkit.judge.work import Bench, Material, Work
 from evalkit.sandbox import scratch
 from evalkit.sandbox.inside import procfs
 from evalkit.sandbox.process import ServerDiedError
@@ -42,23 +43,29 @@ def main() -> None:
     try:
         bench: Bench = connection.recv()
         while True:
-            order: Order = connection.recv()
-            result: Attempt[Any] | EvalkitError
+            # To die of what cannot be pickled would be held against the program.
+            order: Order | JudgeError = unpack(connection.recv_bytes())
+            if isinstance(order, JudgeError):
+                connection.send(order)
+                continue
             if order.material is not None:
                 material = order.material
                 bench.forget_material()  # free one problem's tests before decoding the next
             bench.is_retry = order.is_retry
-            try:
-                result = order.work.do(material, bench)
-            except ServerDiedError as error:
-                result = DiedError(str(error))
-            except (InputError, JudgeError) as error:
-                result = error
-            except Exception as error:
-                result = JudgeError(f"{type(error).__name__}: {error}")
-            connection.send(result)
+            connection.send_bytes(_answer(order.work, material, bench))
     except (EOFError, ConnectionError):
         _leave(folder)
+
+
+def _answer(work: Work[Any, Any], material: Material | None, bench: Bench) -> bytes:
+    try:
+        return pack(work.do(material, bench))
+    except ServerDiedError as error:
+        return pack(DiedError(str(error)))
+    except (InputError, JudgeError) as error:
+        return pack(error)
+    except Exception as error:
+        return pack(JudgeError(f"{type(error).__name__}: {error}"))
 
 
 def _leave(folder: Path) -> NoReturn:

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.cluster import odd_work
 from tests.cluster.two_nodes import ROOT, isolated
 from tests.command import refusal
 from tests.needs import need, need_data, need_module, need_program
@@ -37,11 +38,16 @@ def test_two_nodes_give_the_local_verdicts_even_if_one_dies(tmp_path):
     assert "not using the node 127.0.0.3" in found["killed"]["said"]
     assert "jobs go to the others" in found["killed"]["said"]
 
+    assert found["odd"] == odd_work.EXPECTED
     assert found["library"] == ["wrong_answer", "wrong_answer", "accepted", "wrong_answer"]
     assert "not using the node 127.0.0.3" in done.stderr
     assert "needs `g++`" in done.stderr
     assert found["nowhere"]["status"] == 2
     assert "on every node" in found["nowhere"]["said"]
+
+
+def test_what_cannot_be_pickled_costs_one_job_and_is_no_verdict():
+    assert odd_work.outcomes() == odd_work.EXPECTED
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1:{}", "127.0.0.1"])

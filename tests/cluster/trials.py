@@ -10,6 +10,7 @@ from pathlib import Path
 import ray
 
 import evalkit
+from tests.cluster import odd_work
 from tests.cluster.two_nodes import ADDRESS, TwoNodes, kill
 from tests.command import COMMAND
 
@@ -65,6 +66,7 @@ def main(data, folder):
         ]
         second = cluster.join(before=blind, PATH=_without_compiler(folder))
         found["ray"] = grade(data, folder / "ray", *ON_RAY)
+        found["odd"] = odd_work.outcomes(executor="ray", ray_address=ADDRESS)
         found["library"] = library()
         found["nowhere"] = verify("--python", "no-such-python")
         found["killed"] = grade(data, folder / "killed", *ON_RAY, midway=lambda: kill(second))

@@ -1,7 +1,6 @@
 """The driver's end of one node: one thread keeps it supplied, and another takes its results."""
 
 import itertools
-import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import InvalidStateError
@@ -12,11 +11,12 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from evalkit.errors import EvalkitError, InputError
+from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.judge.backlog import Backlog, Job
 from evalkit.judge.cluster.node import Node, Shipment, source_digest
+from evalkit.judge.parcel import pack, unpack
 from evalkit.judge.settings import JudgeSettings
-from evalkit.judge.work import Material
+from evalkit.judge.work import Attempt, Material
 from evalkit.sandbox.policy import MB
 
 _QUEUED_PER_WORKER = 4  # enough to hide the round trip, and little to lose or to be left with
@@ -82,11 +82,14 @@ class Link:
                     return
                 self._in_flight[number := next(self._numbers)] = job
             try:
+                work = pack(job.work)
                 self._pack(job.material, shipment)
             except EvalkitError as error:
                 self._settle(number, error)
+            except Exception as error:  # no fault of the node's
+                self._settle(number, JudgeError(f"{type(error).__name__}: {error}"))
             else:
-                shipment.jobs.append((number, job.work, job.material.digest, job.alone))
+                shipment.jobs.append((number, work, job.material.digest, job.alone))
         while self._held_bytes > _HELD_BYTES and len(self._held) > 1:
             shipment.dropped.append(oldest := next(iter(self._held)))
             self._held_bytes -= self._held.pop(oldest)
@@ -96,7 +99,7 @@ class Link:
     def _pack(self, material: Material, shipment: Shipment) -> None:
         if (size := self._held.pop(material.digest, None)) is None:
             try:
-                data = shipment.materials[material.digest] = pickle.dumps(material.portable())
+                data = shipment.materials[material.digest] = pack(material.portable())
             except OSError as error:
                 raise InputError(f"cannot read a task's files: {error}") from None
             size = len(data) + _ENTRY_BYTES
@@ -105,9 +108,9 @@ class Link:
 
     def _collect(self) -> None:
         for number, outcome in ray.get(self.actor.collect.remote()):
-            self._settle(number, outcome)
+            self._settle(number, unpack(outcome))
 
-    def _settle(self, number: int, outcome: Any) -> None:
+    def _settle(self, number: int, outcome: Attempt[Any] | EvalkitError) -> None:
         with self._changed:
             job = self._in_flight.pop(number, None)
             self._changed.notify()
@@ -117,7 +120,7 @@ class Link:
                 if isinstance(outcome, EvalkitError):
                     job.future.set_exception(outcome)
                 else:
-                    job.future.set_result(outcome)
+                    job.future.set_result(outcome.result)
 
     def cut(self) -> list[Job]:
         """End the actor, and with it the node's workers. Return the jobs that it had."""
@@ -126,7 +129,8 @@ class Link:
             jobs, self._in_flight = list(self._in_flight.values()), {}
             self._changed.notify()
         if ray.is_initialized():
-            ray.kill(self.actor)
+            with suppress(Exception):  # the head may be gone, and the jobs must still be returned
+                ray.kill(self.actor)
         return jobs
 
 

@@ -1,7 +1,6 @@
 """The actor on each node: a local pool behind calls that carry work in batches."""
 
 import functools
-import pickle
 import queue
 from collections.abc import Sequence
 from concurrent.futures import Future
@@ -12,19 +11,23 @@ from typing import Any
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.folders import PACKAGE
 from evalkit.judge.executor import open_executor
+from evalkit.judge.parcel import pack, unpack
 from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.suite import digest_of
-from evalkit.judge.work import Material, Probe, Work
+from evalkit.judge.work import Attempt, Material, Probe
 
 _LONGEST_POLL = 2.0  # seconds
 
-Outcome = tuple[int, Any]  # a job's number, and its result or its EvalkitError
+# A job's number, and its Attempt or its EvalkitError. A result may itself be an error.
+Outcome = tuple[int, bytes]
 
 
 @dataclass
 class Shipment:
-    materials: dict[str, bytes] = field(default_factory=dict)  # pickled, by digest
-    jobs: list[tuple[int, Work[Any, Any], str, bool]] = field(default_factory=list)
+    """Each part is packed by itself, so that one which cannot travel does not cost the node."""
+
+    materials: dict[str, bytes] = field(default_factory=dict)  # by digest
+    jobs: list[tuple[int, bytes, str, bool]] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)  # materials to let go once these are begun
 
 
@@ -40,7 +43,7 @@ class Node:
     def open(self, settings: JudgeSettings, source: str) -> str | InputError:
         if source != source_digest():
             return InputError("it has another version of evalkit")
-        self._materials: dict[str, Material] = {}
+        self._materials: dict[str, Material | JudgeError] = {}
         self._outcomes: queue.SimpleQueue[Outcome] = queue.SimpleQueue()
         try:
             self._pool = open_executor(settings)
@@ -56,10 +59,16 @@ class Node:
 
     def receive(self, shipment: Shipment) -> None:
         for digest, data in shipment.materials.items():
-            self._materials[digest] = pickle.loads(data)
-        for number, work, digest, alone in shipment.jobs:
-            future = self._pool.submit(work, self._materials[digest], alone)
-            future.add_done_callback(functools.partial(self._finish, number))
+            self._materials[digest] = unpack(data)
+        for number, data, digest, alone in shipment.jobs:
+            work, material = unpack(data), self._materials[digest]
+            if isinstance(material, JudgeError):
+                self._outcomes.put((number, pack(material)))
+            elif isinstance(work, JudgeError):
+                self._outcomes.put((number, pack(work)))
+            else:
+                future = self._pool.submit(work, material, alone)
+                future.add_done_callback(functools.partial(self._finish, number))
         for digest in shipment.dropped:
             del self._materials[digest]
 
@@ -69,7 +78,7 @@ class Node:
         error = done.exception()
         if error and not isinstance(error, EvalkitError):
             error = JudgeError(repr(error))
-        self._outcomes.put((number, error or done.result()))
+        self._outcomes.put((number, pack(error or Attempt(done.result()))))
 
     def collect(self) -> Sequence[Outcome]:
         """All that has finished, once anything has."""
