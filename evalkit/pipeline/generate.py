@@ -119,7 +119,7 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     samples = samples_of(scenario, share.tasks, plan.n)
     journal = Journal(plan.files.journal, dry=True)
     _resume(plan, scenario, samples, journal)
-    requests = plan_wave(samples, scenario.ask, journal).requests
+    requests = plan_wave(samples, scenario.ask, journal.replies).requests
     replies = sum(len(request.samples) for request in requests)
     sent = sum(estimate_tokens(request.prompt) * len(request.samples) for request in requests)
     most = replies * plan.target.sampling.max_tokens

@@ -1,7 +1,7 @@
 """The one loop. A wave is one turn of every unfinished sample; grading overlaps generation."""
 
 import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -48,7 +48,7 @@ class Wave:
         return [sample for sample, _ in self.answered] + waiting
 
 
-def plan_wave(samples: Sequence[Sample], ask: Ask, journal: Journal) -> Wave:
+def plan_wave(samples: Sequence[Sample], ask: Ask, replies: Mapping[Key, SavedReply]) -> Wave:
     wave = Wave()
     for sample in samples:
         step = None if sample.fault else ask(sample.task, sample.index, sample.turns)
@@ -57,7 +57,7 @@ def plan_wave(samples: Sequence[Sample], ask: Ask, journal: Journal) -> Wave:
                 sample.fault = sample.fault or "the run that this one builds on lacks it"
             continue
         key = sample.next_key
-        saved = journal.replies.get(key)
+        saved = replies.get(key)
         request = None if isinstance(step, SavedReply) else request_id(key, step)
         # A later prompt quotes test output, which need not repeat to the letter.
         if saved and saved.request not in (None, request) and not key.turn:
@@ -94,8 +94,10 @@ class Loop:
         """Take each sample to its end, or to a fault. All that arrives is journaled at once."""
         if self._grader:
             self._grader.use_journal(self._journal)
+        # With a file in the model's place, the journal's replies may be those of another file.
+        replies = self._journal.replies if generate else {}
         try:
-            while samples := (wave := plan_wave(samples, ask, self._journal)).samples:
+            while samples := (wave := plan_wave(samples, ask, replies)).samples:
                 self._run_wave(wave, generate)
         finally:
             with self._changed:

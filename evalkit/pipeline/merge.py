@@ -17,17 +17,19 @@ from evalkit.scenarios.registry import scenario_named
 
 def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
     """`out` is a folder. The shards are left as they are."""
-    scenario = scenario_named(parts[0].settings["scenario"])
+    first = parts[0]
+    scenario = scenario_named(str(first.settings.get("scenario")))
     shards = [Store(RunFiles(p.path.parent, p.path.name), scenario.traits, True) for p in parts]
-    rows, manifest = _joined(shards)
-    files = RunFiles(out or parts[0].path.parent, parts[0].whole.name)
+    rows, manifest = _joined(shards, bool(first.settings.get("evaluate")))
+    files = RunFiles(out or first.path.parent, first.whole.name)
     with locked(files), Journal(files.journal) as journal:
-        store = Store(files, scenario.traits, accumulate=True)
-        saved = store.previous.generation if store.previous else journal.settings
-        if (store.generated or journal.replies) and saved != manifest.generation:
+        store = Store(files, scenario.traits, accumulate=first.job == "run")
+        if (store.generated or journal.replies) and _is_another(store, journal, manifest):
             raise InputError(f"{files.generations} is from another run. Give --out DIR.")
         journals = [Journal(shard.files.journal, dry=True) for shard in shards]
-        for key, reply in (item for each in journals for item in each.replies.items()):
+        # Shards may each have put one question to a judge, and the last one's reply stands.
+        replies = {key: reply for each in journals for key, reply in each.replies.items()}
+        for key, reply in replies.items():
             if reply.request and journal.replies.get(key, reply) != reply:
                 raise InputError(
                     f'{files.journal} has other replies to "{key.task}". Give --out DIR.'
@@ -38,7 +40,14 @@ def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
         return summary_of(scenario, files, rows, manifest)
 
 
-def _joined(shards: Sequence[Store]) -> tuple[Rows, Manifest]:
+def _is_another(store: Store, journal: Journal, manifest: Manifest) -> bool:
+    if not (there := store.previous):
+        return journal.settings != manifest.generation
+    is_other_data = there.data.name != manifest.data.name and there.data.hash != manifest.data.hash
+    return is_other_data or there.generation != manifest.generation
+
+
+def _joined(shards: Sequence[Store], is_graded: bool) -> tuple[Rows, Manifest]:
     rows = Rows()
     left_out: dict[str, Obstacle] = {}
     holders: dict[str, Path] = {}
@@ -46,6 +55,11 @@ def _joined(shards: Sequence[Store]) -> tuple[Rows, Manifest]:
     for shard in shards:
         if not (manifest := shard.previous):
             raise InputError(f"{shard.files.manifest} is missing. Run that shard again.")
+        if not is_graded:  # verdicts of an earlier command may be in some shards and not in others
+            lacking = [gap for gap in manifest.missing if gap.facts.id not in shard.generated]
+            manifest = manifest.model_copy(
+                update={"grading": None, "missing": lacking, "left_out": {}}
+            )
         results = shard.files.eval_all if manifest.grading else shard.files.generations
         if not results.exists():
             raise InputError(f"{results} is missing. Run that shard again.")
@@ -54,7 +68,7 @@ def _joined(shards: Sequence[Store]) -> tuple[Rows, Manifest]:
             if (holder := holders.setdefault(name, results)) != results:
                 raise InputError(f'the shards overlap: "{name}" is in {holder} and in {results}')
         rows.generated |= shard.generated
-        rows.graded |= shard.graded
+        rows.graded |= shard.graded if is_graded else {}
         rows.gaps |= gaps
         left_out |= manifest.left_out
         manifests.append(manifest)

@@ -9,6 +9,7 @@ from typing import Any
 
 from evalkit import jsonfile
 from evalkit.errors import InputError, suggestion
+from evalkit.judge.suite import digest_of
 from evalkit.models.protocol import Prompt
 from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.session import Session
@@ -57,7 +58,7 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     entries = read_submission(plan.file, traits.id_fields, traits.answer_field, extracts, order)
     for gap in origin.missing if origin else ():  # an incomplete run must not pass for a whole one
         entries.setdefault(gap.facts.id, Entry(str(plan.file), {"": [[]] * gap.samples}, {}))
-    share = Share(plan.shard, _covered(plan, scenario, entries))
+    share = Share(plan.shard, _covered(plan, scenario, entries), _inputs(plan, entries))
     for task in share.tasks:
         _refuse_other_options(task, entries[task.facts.id], traits)
     ignored = len(entries) - len(share.selected)
@@ -105,6 +106,13 @@ def grade(plan: GradePlan) -> dict[str, Any]:
             ),
         )
         return session.run(samples, columns, ask) | {"ignored": ignored}
+
+
+def _inputs(plan: GradePlan, entries: dict[str, Entry]) -> dict[str, str]:
+    """Two models' files often have one name."""
+    if plan.shard.count == 1:
+        return {}
+    return {"the file's hash": digest_of(*(ascii(entry.samples) for entry in entries.values()))}
 
 
 def _settings(plan: GradePlan, origin: Manifest | None) -> ScenarioSettings:

@@ -21,8 +21,6 @@ from evalkit.scenarios.protocol import Grader, Scenario
 
 _log = logging.getLogger(__name__)
 
-_OF_THE_MACHINE = ("sandbox", "machine")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Session:
@@ -75,17 +73,15 @@ class Session:
         return rows, manifest
 
     def _leave_note(self) -> None:
-        """Shards may differ in their servers and kernels, but in nothing that shapes a score."""
         files, manifest, share = self.store.files, self.manifest, self.share
         grading = dict(manifest.grading.settings) if manifest.grading else {}
         settings = {
             "scenario": manifest.scenario,
             "the file name": files.stem.replace(share.shard.suffix, ""),
             **manifest.generation,
-            **{name: value for name, value in grading.items() if name not in _OF_THE_MACHINE},
             "evaluate": bool(grading),
             "the data's hash": manifest.data.hash,
-            **share.settings,
+            **share.settings(grading),
         }
         job = "grade" if manifest.grading and manifest.grading.source else "run"
         leave_note(files.folder / files.stem, share.shard, job, settings)

@@ -1,7 +1,7 @@
 """A shard's share of the selected tasks."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from evalkit.errors import InputError
@@ -9,11 +9,14 @@ from evalkit.judge.suite import digest_of
 from evalkit.problems.selection import Shard
 from evalkit.scenarios.protocol import Task
 
+_OF_THE_MACHINE = ("sandbox", "machine")
+
 
 @dataclass(frozen=True)
 class Share:
     shard: Shard
     selected: Sequence[Task[Any]]  # for all of the shards
+    inputs: Mapping[str, str] = field(default_factory=dict)  # digests of what else they all read
 
     def __post_init__(self) -> None:
         if self.shard.count > (count := len(self.selected)):
@@ -23,8 +26,14 @@ class Share:
     def tasks(self) -> list[Task[Any]]:
         return list(self.shard.of(self.selected))
 
-    @property
-    def settings(self) -> dict[str, str]:
-        """Shards of unequal selections would leave some tasks out, and do others twice."""
+    def settings(self, grading: Mapping[str, Any]) -> dict[str, Any]:
+        """Shards may differ in their servers and kernels, but in nothing that shapes a score.
+
+        With unequal selections they would leave some tasks out, and do others twice.
+        """
         digest = digest_of(*(task.facts.id for task in self.selected))
-        return {"the selection": f"{len(self.selected)} tasks ({digest[:8]})"}
+        return {
+            **{name: value for name, value in grading.items() if name not in _OF_THE_MACHINE},
+            "the selection": f"{len(self.selected)} tasks ({digest[:8]})",
+            **self.inputs,
+        }

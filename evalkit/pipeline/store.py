@@ -84,8 +84,13 @@ class Store:
         graded = ({} if is_regraded else self.graded) | rows.graded
         gaps = {} if is_regraded else self._gaps
         finished = graded if grading or before else rows.generated
+        keeps_rows = self._accumulate and not is_regraded
+        earlier = self.previous.left_out if self.previous and keeps_rows else {}
+        tried = rows.graded.keys() | rows.gaps.keys() if grading else set()
+        left_out = {id: why for id, why in earlier.items() if id not in tried} | manifest.left_out
         manifest = manifest.model_copy(
             update={
+                "left_out": left_out,
                 "grading": grading or before,
                 "missing": [gap for id, gap in (gaps | rows.gaps).items() if id not in finished],
                 "versions": _versions(),

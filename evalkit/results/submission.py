@@ -19,6 +19,7 @@ Texts = list[StrictStr | None]
 
 
 class _Row(BaseModel):
+    task_id: StrictStr | None = None
     output_list: Texts | None = None
     code_list: Texts | None = None
     pred_list: Texts | None = None
@@ -44,8 +45,7 @@ def samples_of_row(
         if len(dialogues) != len(samples):
             raise InputError(f"{place}: turn_list must have one list of replies for each sample")
         samples = [
-            [replace(scored[0], text=text, answer=None) for text in texts[:1] if scored]
-            + [SavedReply(text=text) for text in texts[bool(scored) :]]
+            _dialogue(scored[0] if scored else SavedReply(text=""), texts)
             for scored, texts in zip(samples, dialogues, strict=True)
         ]
     variants = fields.get("variants") or {}
@@ -57,6 +57,20 @@ def samples_of_row(
         },
         "": samples,
     }
+
+
+def _dialogue(scored: SavedReply, texts: Sequence[str]) -> list[SavedReply]:
+    """The row's other lists are about the turn that was scored, which need not be the first."""
+    replies: list[SavedReply] = []
+    for text in texts:
+        reply = SavedReply(text=text, usage=Usage() if replies else scored.usage)
+        if text.rstrip().endswith(scored.text.rstrip()):
+            is_inline = text != scored.text and scored.thinking in text
+            reply = replace(
+                reply, finish=scored.finish, thinking="" if is_inline else scored.thinking
+            )
+        replies.append(reply)
+    return replies
 
 
 def _replies(fields: Any, answer_field: str | None, place: str) -> list[SavedReply | None]:

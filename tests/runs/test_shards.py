@@ -85,3 +85,28 @@ def test_grade_and_verify_shard_too(lab):
 @pytest.mark.parametrize(("shard", "cause"), [("4/3", "I/N"), ("1/0", "I/N"), ("1/7", "at most 6")])
 def test_a_shard_that_cannot_be(lab, shard, cause):
     assert cause in refusal(*lab.command("--shard", shard))
+
+
+def test_shards_of_other_answers_or_limits_are_refused(lab):
+    grade = ["grade", "--dataset", "problems.jsonl", "--custom_output_file", "mine.json"]
+    verify = ["tasks", "verify", "--dataset", "problems.jsonl", "--output_dir", "verify"]
+    for n in (1, 2):
+        answers = [{"question_id": name, "code_list": [f"print({n})"]} for name in ("p0", "p1")]
+        (lab.folder / "mine.json").write_text(json.dumps(answers))
+        evalkit(*grade, "--shard", f"{n}/2", "--output_dir", "grade")
+        evalkit(*verify, "--shard", f"{n}/2", "--timeout", n)
+    assert "the file's hash" in refusal("merge", "grade")
+    assert "timeout is 1.0 and 2.0" in refusal("merge", "verify")
+    evalkit(*verify, "--shard", "2/2", "--timeout", 1)
+    (lab.folder / "verify" / "verify_codegeneration_shard-2-of-2.json").write_text("{}")
+    assert '"tasks" is missing' in refusal("merge", "verify")
+    (lab.folder / "mine.json").write_text(json.dumps([answers[0] | {"task_id": [1]}]))
+    assert "task_id" in refusal(*grade)
+
+
+def test_verdicts_that_only_some_shards_have_make_no_score(lab):
+    run_shards(lab, ["1/2"], "--evaluate")
+    run_shards(lab, ["1/2", "2/2"])
+    merged = evalkit("merge", "output", "--json").json
+    assert (merged["problems"], "pass@1" in merged) == (6, False)
+    assert not lab.file("_eval_all").exists()
