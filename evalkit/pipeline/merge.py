@@ -12,13 +12,15 @@ from evalkit.results.journal import Journal
 from evalkit.results.manifest import Manifest, Obstacle
 from evalkit.results.paths import RunFiles
 from evalkit.results.shards import Part
-from evalkit.scenarios.registry import scenario_named
+from evalkit.scenarios.registry import TRAITS, scenario_named
 
 
 def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
     """`out` is a folder. The shards are left as they are."""
     first = parts[0]
-    scenario = scenario_named(str(first.settings.get("scenario")))
+    if (name := str(first.settings.get("scenario"))) not in TRAITS:
+        raise InputError(f'{first.path} is of an unknown scenario, "{name}"')
+    scenario = scenario_named(name)
     shards = [Store(RunFiles(p.path.parent, p.path.name), scenario.traits, True) for p in parts]
     rows, manifest = _joined(shards, bool(first.settings.get("evaluate")))
     files = RunFiles(out or first.path.parent, first.whole.name)
