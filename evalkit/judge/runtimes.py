@@ -12,7 +12,7 @@ from evalkit.judge.guest import session
 from evalkit.judge.languages import PYTHON, RUNNABLE, Language
 from evalkit.judge.rules import RULES, Rules
 from evalkit.judge.toolchain import Toolchain, find_toolchain
-from evalkit.judge.verdict import Verdict
+from evalkit.judge.verdict import Verdict, breach_verdict
 from evalkit.judge.work import Bench
 from evalkit.sandbox import scratch
 from evalkit.sandbox.channel import Channel
@@ -21,14 +21,6 @@ from evalkit.sandbox.process import Exit, Process
 from evalkit.sandbox.server import Completed, ForkServer
 
 _BUILD_LIMITS = Limits(seconds=30, memory=2048 * MB, output=256 * MB)
-_BREACHES = {
-    "time": (Verdict.TIME_LIMIT, ""),
-    "wall": (Verdict.TIME_LIMIT, ""),
-    "memory": (Verdict.MEMORY_LIMIT, ""),
-    "output": (Verdict.OUTPUT_LIMIT, ""),
-    "disk": (Verdict.OUTPUT_LIMIT, "it filled its scratch folder"),
-    "processes": (Verdict.RUNTIME_ERROR, "it started too many processes or threads"),
-}
 
 
 @dataclass(frozen=True)
@@ -210,7 +202,7 @@ def _run_of(done: Completed, language: Language) -> Run:
 
 def _failed(ended: Exit, said: str, language: Language) -> Run:
     if ended.breach:
-        verdict, error = _BREACHES[ended.breach]
+        verdict, error = breach_verdict(ended.breach)
     else:
         how = signal.strsignal(-ended.status) if ended.status < 0 else f"exit status {ended.status}"
         verdict, error = _crash(said, language), f"{said} ({how})".strip()

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
+from evalkit.sandbox.policy import Breach
+
 _KEPT = 300  # characters of a failing test, as in LiveCodeBench's files
 
 
@@ -19,6 +21,18 @@ class Verdict(StrEnum):
     COMPILE_ERROR = "compile_error"
     NO_CODE = "no_code"
     SUSPECT = "suspect"  # right by a harness's word, which its timing or a fresh input belies
+
+
+def breach_verdict(breach: Breach) -> tuple[Verdict, str]:
+    """The verdict for passing one of the sandbox's limits, and any cause that it leaves unsaid."""
+    return {
+        "time": (Verdict.TIME_LIMIT, ""),
+        "wall": (Verdict.TIME_LIMIT, ""),
+        "memory": (Verdict.MEMORY_LIMIT, ""),
+        "output": (Verdict.OUTPUT_LIMIT, ""),
+        "disk": (Verdict.OUTPUT_LIMIT, "it filled its scratch folder"),
+        "processes": (Verdict.RUNTIME_ERROR, "it started too many processes or threads"),
+    }[breach]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass
 
 _TAG = r"think|thinking|thought|reasoning|seed:think"
-_OPENS = re.compile(rf"^\s*?(?:<(?:{_TAG})>|\[THINK\])", re.MULTILINE)
+_OPENS = re.compile(rf"^[^\S\n]*+(?:<(?:{_TAG})>|\[THINK\])", re.MULTILINE)
 _CLOSES = re.compile(rf"</(?:{_TAG})>|\[/THINK\]")
 _QUOTES = ("'", '"', "`")
 

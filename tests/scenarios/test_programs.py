@@ -63,6 +63,7 @@ def extract(reply, function=None, language=PYTHON, style="chat"):
         (ADD, ADD),
         ("I cannot (yet) solve this.", ""),
         ("Sorry", ""),
+        ("\n" * 50_000 + fenced(ADD), ADD),  # in linear time, or this would not end
         (fenced("3", "text"), ""),
         ("", ""),
     ],

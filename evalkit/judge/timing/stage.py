@@ -25,7 +25,7 @@ from evalkit.judge.timing.recipe import (
     expand,
 )
 from evalkit.judge.timing.tools import find_tools
-from evalkit.judge.verdict import Verdict, clip
+from evalkit.judge.verdict import Verdict, breach_verdict, clip
 from evalkit.judge.work import Bench
 from evalkit.sandbox import scratch
 from evalkit.sandbox.policy import MB, Limits
@@ -43,14 +43,6 @@ sys.tracebacklimit = 0
 compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')
 """
 _LOAD = "import json, runpy, sys; sys.argv[1:] and runpy.run_path(sys.argv[1])"
-_BREACHES = {
-    "time": (Verdict.TIME_LIMIT, "it passed its limit of {:.3g} s"),
-    "wall": (Verdict.TIME_LIMIT, "it passed its limit of {:.3g} s"),
-    "memory": (Verdict.MEMORY_LIMIT, ""),
-    "output": (Verdict.OUTPUT_LIMIT, ""),
-    "disk": (Verdict.OUTPUT_LIMIT, "it filled its scratch folder"),
-    "processes": (Verdict.RUNTIME_ERROR, "it started too many processes or threads"),
-}
 
 
 class Stage:
@@ -116,8 +108,10 @@ class Stage:
         if ended.succeeded:
             return read_claim(done.stdout, built.seal, process, ended.seconds, ended.memory)
         if ended.breach:
-            verdict, error = _BREACHES[ended.breach]
-            return _blamed(verdict, error.format(limits.seconds), ended)
+            verdict, error = breach_verdict(ended.breach)
+            if verdict is Verdict.TIME_LIMIT:
+                error = f"it passed its limit of {limits.seconds:.3g} s"
+            return _blamed(verdict, error, ended)
         if (line := harness_line(done.stdout, built.seal)) and line.get("ok") is False:
             return rejection(line)
         said = self._text(done.stderr)
