@@ -12,6 +12,7 @@ from evalkit.pipeline.loop import Sample
 from evalkit.pipeline.store import Store
 from evalkit.results.graded import read_graded
 from evalkit.results.journal import Journal, Key, SavedReply
+from evalkit.results.manifest import changes
 from evalkit.results.submission import samples_of_row
 from evalkit.scenarios.protocol import Grader, Scenario
 from evalkit.scenarios.tasks import restated, warn_if_restated
@@ -29,12 +30,7 @@ def refuse_mixing(
         return
     previous = store.previous
     saved = journal.settings or (previous.generation if previous else None) or settings
-    differences = [
-        f"--{name} was {json.dumps(saved.get(name))} and is now {json.dumps(settings.get(name))}"
-        for name in {**saved, **settings}
-        if saved.get(name) != settings.get(name)
-    ]
-    if differences:
+    if differences := changes(saved, settings).values():
         raise InputError(
             f"{store.files.generations} has replies made with other settings: "
             f"{'; '.join(differences)}. Use those to go on with it. {_WAY_ON}"

@@ -4,7 +4,7 @@ import logging
 import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from importlib import metadata
 from pathlib import Path
 
@@ -26,20 +26,22 @@ _log = logging.getLogger(__name__)
 _PACKAGES = ("evalkit", "openai", "anthropic", "vllm", "transformers", "torch")
 
 
+def locked(files: RunFiles) -> AbstractContextManager[None]:
+    return holding(files.lock, files.generations, "--tag NAME or --output_dir DIR")
+
+
 @contextmanager
-def locked(files: RunFiles) -> Iterator[None]:
+def holding(path: Path, guarded: Path, elsewhere: str) -> Iterator[None]:
     """The kernel lets go of the lock when its holder dies, so a killed run leaves none."""
-    lock = filelock.FileLock(files.lock, timeout=0)
+    lock = filelock.FileLock(path, timeout=0)
     try:
-        files.folder.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(
-            f"another run is writing {files.generations}. Wait for it, or give --tag NAME."
-        ) from None
+        raise InputError(f"another run is writing {guarded}. Wait, or give {elsewhere}.") from None
     except OSError as error:
         raise InputError(
-            f"cannot write in {files.folder}: {error.strerror}. Give --output_dir DIR."
+            f"cannot write in {path.parent}: {error.strerror}. Give {elsewhere}."
         ) from None
     try:
         yield

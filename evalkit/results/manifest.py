@@ -1,5 +1,6 @@
 """How a run's files came about. It never holds a secret."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -80,6 +81,15 @@ def read_manifest(path: Path) -> Manifest | None:
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
     jsonfile.write_json(path, manifest.model_dump(mode="json"))
+
+
+def changes(saved: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, str]:
+    """By flag, how the settings differ from those that a job was begun with."""
+    return {
+        name: f"--{name} was {json.dumps(old)} and is now {json.dumps(new)}"
+        for name in {**saved, **settings}
+        if (old := saved.get(name)) != (new := settings.get(name))
+    }
 
 
 def check_version(fields: Mapping[str, Any], known: int, path: Path) -> None:

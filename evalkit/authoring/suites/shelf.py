@@ -1,6 +1,5 @@
 """The folder of a hardened suite, while a job writes it."""
 
-import json
 import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ from evalkit.errors import InputError
 from evalkit.problems.contests import SUITE_FILE, hardened
 from evalkit.problems.contests.solved import SolvedProblem
 from evalkit.results.journal import SaveError
-from evalkit.results.manifest import check_version
+from evalkit.results.manifest import changes, check_version
 from evalkit.results.shards import Part
 from evalkit.stats.rates import paired_difference
 
@@ -77,12 +76,7 @@ def merge_shards(parts: Sequence[Part], out: Path | None) -> dict[str, Any]:
 def refuse_mixing(folder: Path, saved: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
     if not saved.get("testlib"):  # a job that stopped for want of the header goes on with it
         saved = {**saved, "testlib": settings["testlib"]}
-    differences = [
-        f"--{name} was {json.dumps(saved.get(name))} and is now {json.dumps(settings.get(name))}"
-        for name in {**saved, **settings}
-        if saved.get(name) != settings.get(name)
-    ]
-    if differences:
+    if differences := changes(saved, settings).values():
         raise InputError(
             f"{folder} was begun with other settings: {'; '.join(differences)}. "
             "Use those to go on with it, or give --out a new folder."
