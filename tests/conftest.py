@@ -1,10 +1,14 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+# A shell has its background jobs ignore Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GITHUB_TOKEN", "LIVINGBENCH_", "RAY_")
 
@@ -16,6 +20,9 @@ def _own_environment(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(PROVIDER_VARIABLES) or name.endswith("_API_KEY"):
                 patch.delenv(name)
-        patch.setenv("EVALKIT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        # Go's library and Catch are built once, however many processes run the tests.
+        base = tmp_path_factory.getbasetemp()
+        shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+        patch.setenv("EVALKIT_CACHE_DIR", str(shared / "cache"))
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
         yield

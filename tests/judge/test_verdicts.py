@@ -50,13 +50,9 @@ def test_lcb_rules_repeat_official_verdicts(tmp_path):
     ours = read_json(Path(ran.json["files"]["eval_all"]))
     theirs = {each["question_id"]: each["graded_list"] for each in read_json(official)}
     assert len(ours) == 184
-    differing = {
-        r["question_id"]: r["verdict_list"]
-        for r in ours
-        if r["graded_list"] != theirs[r["question_id"]]
-    }
-    # This one's program takes about 5 of its 6 seconds, and so more on a slow machine.
-    assert differing in ({}, {"abc301_e": ["time_limit"]})
+    differing = {r["question_id"] for r in ours if r["graded_list"] != theirs[r["question_id"]]}
+    # This one timed out officially. It takes 5 to 7 of its 6 seconds, by the machine.
+    assert differing <= {"abc301_e"}
     assert "696 entries are for problems outside the selection" in ran.err
 
 

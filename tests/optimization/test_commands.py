@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 
 import pytest
@@ -22,15 +21,6 @@ def corpus(tmp_path, monkeypatch):
     return tmp_path / "corpus"
 
 
-@pytest.fixture
-def shared_cache(tmp_path_factory, monkeypatch):
-    """That of tests/repoedit, so that Go's library is built once for both."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "repoedit-cache"
-    monkeypatch.setenv("EVALKIT_CACHE_DIR", str(folder))
-
-
-@pytest.mark.usefixtures("shared_cache")
 @pytest.mark.parametrize(
     ("language", "tool"),
     [("c", "gcc"), ("cpp", "g++"), ("go", "go"), ("java", "javac"), ("python", "python3")],
