@@ -19,7 +19,7 @@ CANDIDATES = [(language, name) for language in CASES for name in CASES[language]
 
 
 @pytest.fixture(scope="module")
-def judge(_shared_caches):
+def judge():
     """Under Landlock alone, as in Docker. The runs' tests have both parts of the sandbox."""
     need(probe.landlock_version(), "needs Landlock")
     with ProjectJudge(JudgeSettings(sandbox="landlock", workers=1)) as judge:
