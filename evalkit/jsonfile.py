@@ -87,9 +87,9 @@ def read_text(path: Path, *, lenient: bool = False) -> str:
     return text
 
 
-def parse(data: bytes, place: str) -> Any:
+def parse(data: bytes | str, place: str) -> Any:
     with parsing(place, one_line=True):
-        return _DECODER.decode(decode_text(data, place))
+        return _DECODER.decode(data if isinstance(data, str) else decode_text(data, place))
 
 
 def decode_text(data: bytes | bytearray, place: str, *, lenient: bool = False) -> str:

@@ -3,24 +3,22 @@
 Every worker imports this module, so it avoids pydantic, which is slow to import.
 """
 
-import base64
 import json
-import pickletools
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
+from evalkit.data.packed_tests import check_start, unpack_tests
 from evalkit.data.rows import Span
 from evalkit.errors import InputError
-from evalkit.jsonfile import MAX_BYTES, parsing
+from evalkit.jsonfile import parsing
 from evalkit.judge.fork_safe import cached_property
 from evalkit.judge.suite import Case, Cases, digest_of
 
-_STRINGS = {"UNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINUNICODE"}
-_FRAMING = {"PROTO", "FRAME", "MEMOIZE", "PUT", "BINPUT", "LONG_BINPUT", "STOP"}
 _QUICK_TO_DECODE = 1 << 20  # encoded bytes
 _ENCODED_EMPTY = 64  # more than any encoding of two empty lists takes
 
@@ -47,10 +45,14 @@ class EncodedCases:
         return False
 
     def load(self) -> Sequence[Case]:
-        return [*self.samples(), *self._decode("private")]
+        return list(self.decoding())
+
+    def decoding(self) -> Iterator[Case]:
+        """The iterator does not keep this object, so the encoded text can be freed meanwhile."""
+        return chain(self._decode("public"), self._decode("private"))
 
     def samples(self) -> Sequence[Case]:
-        return self._decode("public")
+        return list(self._decode("public"))
 
     def check(self) -> None:
         """For large tests, only check that the pickle starts as that of a string."""
@@ -58,40 +60,46 @@ class EncodedCases:
             cases = self.load()
             require_json(cases if self.functional else (), self.place)
         elif not self.private.lstrip().startswith("["):
-            with self._explained("private"):
-                head = zlib.decompressobj().decompress(base64.b64decode(self.private[:4096]), 4096)
-                _check_start(head)
+            with _explained(self.place, "private"):
+                check_start(self.private)
 
     def portable(self) -> Self:
         return self
 
-    def _decode(self, which: str) -> list[Case]:
+    def _decode(self, which: str) -> Iterator[Case]:
         text = getattr(self, which).strip() or "[]"
-        with self._explained(which):
-            tests = json.loads(text if text[0] in "[{" else _unpack(text))
-            if not isinstance(tests, list):
-                raise ValueError("it is not a list")
-            cases = []
-            while tests:  # each is freed once encoded: one problem's tests reach 190 MB
-                cases.append(self._case(tests.pop()))
-        return cases[::-1]
+        with _explained(self.place, which):
+            tests = _listed(json.loads(text)) if text[0] in "[{" else unpack_tests(text)
+        return _cases(tests, self.functional, self.place, which)
 
-    def _case(self, test: Any) -> Case:
-        texts = [test.get(key) if isinstance(test, dict) else None for key in ("input", "output")]
-        if not all(isinstance(text, str) for text in texts):
-            raise ValueError('each test needs the strings "input" and "output"')
-        kind = "functional" if self.functional else "stdin"
-        if test.get("testtype", kind) != kind:
-            has = "has" if self.functional else "lacks"
-            raise ValueError(f"a test is {test['testtype']!r}, but the metadata {has} a func_name")
-        return Case(test["input"].encode(), test["output"].encode())
 
-    @contextmanager
-    def _explained(self, which: str) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, zlib.error, RecursionError) as error:
-            raise InputError(f"{self.place}: cannot read {which}_test_cases: {error}") from None
+def _listed(tests: Any) -> Iterator[Any]:
+    """Each test is freed once it is used."""
+    if not isinstance(tests, list):
+        raise ValueError("it is not a list")
+    tests.reverse()
+    while tests:
+        yield tests.pop()
+
+
+def _cases(tests: Iterable[Any], functional: bool, place: str, which: str) -> Iterator[Case]:
+    kind, has = ("functional", "has") if functional else ("stdin", "lacks")
+    with _explained(place, which):
+        for test in tests:
+            fields = test if isinstance(test, dict) else {}
+            if not all(isinstance(fields.get(key), str) for key in ("input", "output")):
+                raise ValueError('each test needs the strings "input" and "output"')
+            if (stated := test.get("testtype", kind)) != kind:
+                raise ValueError(f"a test is {stated!r}, but the metadata {has} a func_name")
+            yield Case(test["input"].encode(), test["output"].encode())
+
+
+@contextmanager
+def _explained(place: str, which: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, zlib.error, RecursionError) as error:
+        raise InputError(f"{place}: cannot read {which}_test_cases: {error}") from None
 
 
 def require_json(cases: Sequence[Case], place: str) -> None:
@@ -119,7 +127,7 @@ class StoredCases:
         return self.span.length
 
     def load(self) -> Sequence[Case]:
-        return self.portable().load()
+        return list(self.portable().decoding())
 
     def check(self) -> None:
         self.portable().check()
@@ -165,38 +173,3 @@ def _unchanged(read: Callable[[], Sequence[Case]], digest: str, place: str) -> S
     if Cases(cases := tuple(read())).digest != digest:
         raise InputError(f"{place}: the tests changed during the run")
     return cases
-
-
-def _unpack(text: str) -> str:
-    """Base64 of zlib of a pickled string. The pickle is only ever read, never loaded."""
-    unpacker = zlib.decompressobj()
-    pickled = unpacker.decompress(base64.b64decode(text), MAX_BYTES)
-    if not unpacker.eof:
-        too_large = len(pickled) == MAX_BYTES
-        raise ValueError("it unpacks past the limit of 1 GiB" if too_large else "it is cut short")
-    strings = list(_strings(pickled))
-    if len(strings) != 1:
-        raise _NotAStringError
-    return strings[0]
-
-
-class _NotAStringError(ValueError):
-    def __str__(self) -> str:
-        return "its pickle holds something other than one string, and was not loaded"
-
-
-def _strings(pickled: bytes) -> Iterator[str]:
-    for opcode, argument, _ in pickletools.genops(pickled):
-        if opcode.name in _STRINGS:
-            yield str(argument)
-        elif opcode.name not in _FRAMING:
-            raise _NotAStringError
-
-
-def _check_start(head: bytes) -> None:
-    try:
-        list(_strings(head))
-    except _NotAStringError:
-        raise
-    except ValueError:
-        pass  # a long string runs past the end of the head, as it should

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from evalkit.errors import InputError
 _TABLES = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")  # Parquet, Arrow's file and stream forms
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods, which are zip files; .xls
 _HEAD = 4096
+_LARGE_ROW = 16 << 20  # bytes
 _END = b"\n\t \t \t \n"  # a blank line that closes a cached copy, so that a cut one is noticed
 
 
@@ -40,7 +41,7 @@ class Span:
             return file.read(self.length)
 
     def read(self) -> Any:
-        return jsonfile.parse(self.raw(), self.place)
+        return jsonfile.parse(jsonfile.decode_text(self.raw(), self.place), self.place)
 
 
 def column_names(path: Path) -> Collection[str]:
@@ -62,13 +63,18 @@ def read_rows(path: Path, *, with_labels: bool = False) -> Iterator[tuple[Any, S
         lines = path.absolute() if _is_plain_jsonl(path) else _converted(path, with_labels)
         unit, offset = "line" if lines == path.absolute() else "row", 0
         with lines.open("rb", buffering=1 << 20) as file:
-            for number, line in enumerate(iter(lambda: file.readline(jsonfile.MAX_BYTES), b""), 1):
+            for number in count(1):
+                if not (line := file.readline(jsonfile.MAX_BYTES)):
+                    break
                 span = Span(lines, offset, len(line), f"{path}, {unit} {number}")
-                if len(line) == jsonfile.MAX_BYTES:
+                offset += span.length
+                if span.length == jsonfile.MAX_BYTES:
                     raise InputError(f"{span.place}: larger than the limit of 1 GiB for a row")
-                if not line.isspace():
+                if span.length > _LARGE_ROW and not line.isspace():
+                    del line  # or the row would be in memory three times while it is parsed
+                    yield span.read(), span
+                elif not line.isspace():
                     yield jsonfile.parse(line, span.place), span
-                offset += len(line)
 
 
 def _is_plain_jsonl(path: Path) -> bool:

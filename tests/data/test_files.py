@@ -3,8 +3,10 @@ import gzip
 import json
 import os
 import pickle
+import tracemalloc
 import zlib
 from datetime import datetime
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +17,7 @@ from hypothesis import strategies as st
 from evalkit import InputError, Problem, jsonfile, load_problems
 from evalkit.benchmarks.livecodebench.codegeneration import load_problem_tasks
 from evalkit.context import BenchmarkSettings, Context
-from evalkit.data import cases
+from evalkit.data import packed_tests
 from evalkit.data.datasets import load_code_problems
 from evalkit.data.source import DataChoice
 from tests.rows import packed, row, write_jsonl
@@ -162,6 +164,56 @@ def test_tests_survive_every_pickle_protocol(tests, protocol):
     assert problem.suite.cases.load() == [(a.encode(), b.encode()) for a, b in tests]
 
 
+@given(
+    st.lists(st.tuples(st.text(), st.text())),
+    st.integers(1, 5),
+    st.integers(16, 200),
+    st.sampled_from([None, 2]),
+    st.booleans(),
+)
+def test_tests_survive_being_unpacked_in_pieces(tests, protocol, piece, indent, as_ascii):
+    items = [{"input": given, "output": expected} for given, expected in tests]
+    text = json.dumps(items, indent=indent, ensure_ascii=as_ascii) + " " * 256
+    private = base64.b64encode(zlib.compress(pickle.dumps(text, protocol))).decode()
+    with mock.patch.object(packed_tests, "_PIECE", piece):
+        assert list(packed_tests.unpack_tests(private)) == items
+
+
+_LONG = json.dumps([{"input": "1" * 300, "output": "2"}])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(pickle.dumps(text) for text in (_LONG[:-1], _LONG + "]", _LONG[:-1] + ",]", _LONG[1:])),
+        pickle.dumps(_LONG)[:-1],
+        pickle.dumps(_LONG)[:-100],
+        pickle.dumps(_LONG)[:-1] + b"\x85.",
+        pickle.dumps(_LONG)[:-1] + pickle.dumps(_LONG),
+    ],
+    ids=range(8),
+)
+def test_a_damaged_end_is_an_input_error_and_not_fewer_tests(data):
+    private = base64.b64encode(zlib.compress(data)).decode()
+    with pytest.raises(InputError, match="cannot read private_test_cases"):
+        Problem.from_row(row(private_test_cases=private)).suite.cases.load()
+
+
+@pytest.mark.slow
+def test_a_large_problem_is_in_memory_less_than_twice(tmp_path):
+    tests = [{"input": os.urandom(1 << 19).hex(), "output": "1"} for _ in range(32)]
+    private = base64.b64encode(zlib.compress(pickle.dumps(json.dumps(tests)), 1)).decode()
+    path = write_jsonl(tmp_path / "p.jsonl", [row(private_test_cases=private)])
+    tracemalloc.start()
+    try:
+        loaded = load_problems(path)[0].suite.cases.load()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [case.input.decode() for case in loaded[-32:]] == [test["input"] for test in tests]
+    assert peak < 2 * (32 << 20)
+
+
 @given(st.binary(max_size=40))
 def test_any_other_pickle_is_an_input_error(data):
     private = base64.b64encode(zlib.compress(data)).decode()
@@ -185,7 +237,7 @@ def test_malformed_tests_are_met_only_when_they_are_decoded(fields, message):
 
 
 def test_what_unpacks_past_the_limits_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(cases, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(packed_tests, "MAX_BYTES", 1 << 20)
     with pytest.raises(InputError, match="past the limit"):
         Problem.from_row(row(private_test_cases=packed(" " * (2 << 20)))).suite.cases.load()
     monkeypatch.setattr(jsonfile, "MAX_FREE_EXPANSION", 1 << 20)
