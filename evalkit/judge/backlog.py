@@ -103,6 +103,20 @@ class Backlog:
             if job.alone or self._exclusive:
                 self._changed.notify_all()
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._rounds or self._exclusive)
+
+    def withdraw(self) -> list[QueuedWork]:
+        """Take out the jobs that have never been begun."""
+        with self._changed:
+            jobs = [job for each in self._rounds for jobs in each.queues.values() for job in jobs]
+            self._rounds.clear()
+            for job in jobs:
+                if job.retries:
+                    self.put(job)
+        return [job for job in jobs if not job.retries]
+
     def _choose(self, decoded: str) -> QueuedWork | None:
         if self._keeps_alone and (self._exclusive or any(job.alone for job in self._running)):
             return None if self._running else self._exclusive.popleft()

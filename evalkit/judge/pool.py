@@ -160,6 +160,12 @@ class Pool:
     ) -> Future[Result]:
         return self._backlog.put(QueuedWork(work, material, alone=alone))
 
+    def withdraw(self, error: Exception) -> None:
+        """Fail the work that has not been begun."""
+        for job in self._backlog.withdraw():
+            with suppress(InvalidStateError):
+                job.future.set_exception(error)
+
     def _drive(self, worker: Worker) -> None:
         worker.pin(threading.get_native_id())
         decoded = ""

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
@@ -14,13 +15,14 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from evalkit.errors import EvalkitError, InputError, JudgeError
 from evalkit.judge.backlog import Backlog, QueuedWork
-from evalkit.judge.cluster.node import Node, WorkBatch, source_digest
+from evalkit.judge.cluster.node import HandedBackError, Node, WorkBatch, source_digest
 from evalkit.judge.serialization import pack, unpack
 from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.work import Attempt, Material
 from evalkit.sandbox.policy import MB
 
-_QUEUED_PER_WORKER = 4  # enough to hide the round trip, and little to lose or to be left with
+_QUEUED_SECONDS = 0.5  # of work on a node, at its latest pace: enough to travel in batches
+_MOST_QUEUED = 128  # for each worker
 _BATCH_BYTES = 32 * MB
 _HELD_BYTES = 2048 * MB  # of material on a node, beyond which the least recently used goes
 _ENTRY_BYTES = 4096  # so that a great many small ones count too
@@ -41,6 +43,7 @@ class NodeClient:
         self.opening = self.actor.open.remote(own, source_digest())
         self._changed = threading.Condition()
         self._in_flight: dict[int, QueuedWork] = {}
+        self._window = self.size  # how many jobs may be in flight
         self._numbers = itertools.count()
         self._held: dict[str, int] = {}  # sizes by digest, the least recently used first
         self._held_bytes = 0
@@ -62,11 +65,10 @@ class NodeClient:
             threading.Thread(target=run, args=[step], daemon=True).start()
 
     def _send(self) -> None:
-        window = self.size * _QUEUED_PER_WORKER
         with self._changed:
-            self._changed.wait_for(lambda: len(self._in_flight) < window or self._is_closed)
+            self._changed.wait_for(lambda: len(self._in_flight) < self._window or self._is_closed)
         batch = WorkBatch()
-        while len(self._in_flight) < window and _size(batch) < _BATCH_BYTES:
+        while len(self._in_flight) < self._window and _size(batch) < _BATCH_BYTES:
             job = self._backlog.take(self._latest, wait=not batch.jobs)
             if not job:
                 break
@@ -109,14 +111,27 @@ class NodeClient:
         self._held[material.digest] = size
 
     def _collect(self) -> None:
-        for number, outcome in ray.get(self.actor.collect.remote()):
-            self._finish(number, unpack(outcome))
+        started = time.monotonic()
+        collected = [
+            (number, unpack(data)) for number, data in ray.get(self.actor.collect.remote())
+        ]
+        done = sum(not isinstance(outcome, HandedBackError) for _, outcome in collected)
+        queued = int(done / (time.monotonic() - started) * _QUEUED_SECONDS)
+        self._window = self.size + min(queued, self.size * _MOST_QUEUED)
+        for number, outcome in collected:
+            self._finish(number, outcome)
+        with self._changed:
+            self._changed.notify()
+        # Slow programs have followed quick ones, and other nodes are about to run out of work.
+        if self._backlog.is_empty and len(self._in_flight) > self._window + queued:
+            self.actor.hand_back.remote()
 
     def _finish(self, number: int, outcome: Attempt[Any] | EvalkitError) -> None:
         with self._changed:
             job = self._in_flight.pop(number, None)
-            self._changed.notify()
-        if job:
+        if job and isinstance(outcome, HandedBackError):
+            self._backlog.release(job, again=job)
+        elif job:
             self._backlog.release(job)
             with suppress(InvalidStateError):  # cancelled meanwhile
                 if isinstance(outcome, EvalkitError):

@@ -2,6 +2,7 @@
 
 import functools
 import queue
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -16,10 +17,15 @@ from evalkit.judge.suite import digest_of
 from evalkit.judge.work import Attempt, Material, Probe
 from evalkit.sandbox.probe import choose_confinement
 
-_LONGEST_POLL = 2.0  # seconds
+_LONGEST_POLL = 1.0  # seconds
+_GATHERING = 0.15  # seconds. A call costs the driver as much as several samples do.
 
 # A job's number, and its Attempt or its EvalkitError. A result may itself be an error.
 Outcome = tuple[int, bytes]
+
+
+class HandedBackError(JudgeError):
+    """The job was not begun, and another node may get to it sooner."""
 
 
 @dataclass
@@ -80,6 +86,9 @@ class Node:
         if future := self._futures.get(number):
             future.cancel()
 
+    def hand_back(self) -> None:
+        self._pool.withdraw(HandedBackError())
+
     def _finish(self, number: int, done: Future[Any]) -> None:
         del self._futures[number]
         error = JudgeError("it was cancelled") if done.cancelled() else done.exception()
@@ -88,10 +97,12 @@ class Node:
         self._outcomes.put((number, pack(error or Attempt(done.result()))))
 
     def collect(self) -> Sequence[Outcome]:
-        """All that has finished, once anything has."""
+        """All that has finished, once anything has. It waits for more while work is plentiful."""
         outcomes = []
         with suppress(queue.Empty):
             outcomes.append(self._outcomes.get(timeout=_LONGEST_POLL))
+            end = time.monotonic() + _GATHERING
             while True:
-                outcomes.append(self._outcomes.get_nowait())
+                can_wait = len(self._futures) > self._pool.size + len(outcomes)
+                outcomes.append(self._outcomes.get(can_wait, max(0, end - time.monotonic())))
         return outcomes
