@@ -14,9 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from evalkit.sandbox.inside import procfs
+from perf.interleaved import spread
 
 PROBLEMS = 184  # at scale 1, which makes a file of about 61 MB
-PROGRAM = "import sys\nprint(len(sys.stdin.buffer.read()))"
+PROGRAM = "import sys\nprint(len(sys.stdin.buffer.read().strip()))"
 MB = 1_000_000
 
 
@@ -51,10 +52,12 @@ def resident(pids: list[int]) -> int:
     return sum(int(count) for (count,) in pages) * os.sysconf("SC_PAGE_SIZE")
 
 
-def measure(folder: Path) -> str:
+def measure(folder: Path) -> tuple[float, float, int]:
+    """The seconds in all and until the first verdict, and the peak in bytes."""
     command = [sys.executable, "-m", "evalkit.run", "grade", "--json", "--no_verdict_cache"]
     command += ["--dataset", "problems.jsonl", "--custom_output_file", "answers.json"]
     journal = folder / "answers_codegeneration_output_journal.jsonl"
+    journal.unlink(missing_ok=True)
     started, first, peak = time.perf_counter(), 0.0, 0
     with subprocess.Popen(
         [*command, "--num_process_evaluate=2"], cwd=folder, stdout=subprocess.PIPE
@@ -64,11 +67,10 @@ def measure(folder: Path) -> str:
             with suppress(FileNotFoundError):
                 if not first and b'"verdict"' in journal.read_bytes():
                     first = time.perf_counter() - started
-            time.sleep(0.05)
+            time.sleep(0.02)
         seconds = time.perf_counter() - started
         assert json.loads(run.communicate()[0])["pass@1"] == 1
-    size = (folder / "problems.jsonl").stat().st_size
-    return f"{size // MB:5} MB {seconds:6.1f} s, first verdict {first:4.1f} s, peak {peak // MB} MB"
+    return seconds, first, peak
 
 
 def main() -> None:
@@ -76,7 +78,13 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as name:
             write(Path(name), scale, packed_tests(19, 10 * MB) if has_giant else None)
             label = f"{scale}x" + " with a 190 MB problem" * has_giant
-            print(f"{label:27}{measure(Path(name))}", flush=True)
+            size = Path(name, "problems.jsonl").stat().st_size // MB
+            seconds, first, peak = zip(*(measure(Path(name)) for _ in range(3)), strict=True)
+            print(
+                f"{label:27}{size:4} MB: {spread(seconds, 1)} s, first verdict {spread(first, 1)} "
+                f"s, peak {spread((each / MB for each in peak), 0)} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
