@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from evalkit import Judge, load_problems
+from evalkit.templates import VERSIONS
 from tests.command import evalkit
 from tests.released.jobs import (
     AUDIT,
@@ -79,13 +80,23 @@ def test_unfinished_shards_go_on_and_merge(tmp_path):
     assert_like_saved(tmp_path, "codegeneration/finished")
 
 
+def released_prompts(tmp_path, scenario):
+    """Flags for a new job to use the release's templates, whose replies are the saved ones."""
+    (folder := tmp_path / "released_prompts").mkdir()
+    for name, text in read(VERSIONS / "1.json").items():
+        if name.startswith(f"{scenario}."):
+            (folder / name).write_text(text)
+    return "--prompts", folder
+
+
 @pytest.mark.parametrize("start", ["nothing", "half", "finished"])
 @pytest.mark.parametrize("name", ["harden", "exercises"])
 def test_a_job_that_makes_tests_or_tasks_sends_just_the_missing_prompts(name, start, tmp_path):
     job, finished = JOBS[name], f"{name}/finished"
     begun = [] if start == "nothing" else [f"{name}/{start}"]
+    flags = released_prompts(tmp_path, name) if job is HARDEN and not begun else ()
     with Replay(finished) as model:
-        evalkit(*job.arguments(model.url), cwd=copy(tmp_path, *job.needs, *begun))
+        evalkit(*job.arguments(model.url, *flags), cwd=copy(tmp_path, *job.needs, *begun))
     assert model.asked == asked_in(finished) - asked_in(*begun)
     assert bool(model.asked) == (start != "finished")
     assert_like_saved(tmp_path, finished)

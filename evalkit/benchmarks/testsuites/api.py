@@ -38,7 +38,8 @@ def harden_tests(
     """Strengthen a suite, and return what `evalkit tests harden --json` prints.
 
     The result's "dataset" is the new suite's folder, which `load_problems` takes. `options` are as
-    for `audit_tests`. A second call goes on with any problems that are listed as "incomplete".
+    for `audit_tests`. A second call goes on with any problems that are listed as "incomplete",
+    but those that are also "blocked" need the mend that is given there.
     """
     kinds = (HardenPlan, Hardening, ModelChoice, Sampling, Transport, Engine)
     given = _as_flags(options | {"dataset": dataset, "model": model}, *kinds)

@@ -10,7 +10,7 @@ from evalkit import jsonfile
 from evalkit.benchmarks.testsuites import outcomes
 from evalkit.benchmarks.testsuites.auditor import Auditor, AuditStore
 from evalkit.benchmarks.testsuites.judge import MultiLanguageJudge
-from evalkit.benchmarks.testsuites.outcomes import Record
+from evalkit.benchmarks.testsuites.outcomes import MEND_THE_DATA, Record
 from evalkit.benchmarks.testsuites.sources import ProblemChoice, Problems
 from evalkit.errors import InputError
 from evalkit.judge.settings import JudgeSettings
@@ -70,9 +70,11 @@ def _require_some(records: Sequence[Record], problems: Problems) -> None:
     if not records:
         raise problems.nothing_chosen()
     if not any("tpr" in record for record in records):
-        first = records[0]
+        first = next((record for record in records if "unreadable" in record), records[0])
         reason = first.get("unreadable") or f'"{first["id"]}": {first["left_out"]}'
         mend = ". --solutions takes saved generations" * ("no known solutions" in reason)
+        if "unreadable" in first:
+            reason, mend = reason.rstrip("."), f". {MEND_THE_DATA}."
         raise InputError(f"no selected problem can be audited. {reason}{mend}")
 
 
@@ -91,6 +93,7 @@ def _summary(records: Sequence[Record]) -> dict[str, Any]:
     judged = [record for record in tried if record["tpr"][1] or record["tnr"][1]]
     apart = outcomes.total_apart(record["apart"] for record in tried)
     worst = sorted(filter(_error_rate, judged), key=_error_rate, reverse=True)[:_MOST_WORST]
+    blocked = {record["id"]: record["blocked"] for record in tried if "blocked" in record}
     left_out = {record["id"]: record["left_out"] for record in records if "left_out" in record}
     for record in tried:
         if not (record["tpr"][1] or record["tnr"][1]):
@@ -110,6 +113,10 @@ def _summary(records: Sequence[Record]) -> dict[str, Any]:
         ],
         "left_out": left_out,
         "unreadable": [record["unreadable"] for record in records if "unreadable" in record],
+        "blocked": {
+            id: f"{why['error'].rstrip('.')}. {MEND_THE_DATA}." for id, why in blocked.items()
+        },
+        "missing_blocked": sum(why["solutions"] for why in blocked.values()),
         "missing": sum(apart.get(outcomes.MISSING, {}).values()),
     }
 

@@ -8,6 +8,7 @@ from evalkit.benchmarks.testsuites.audit import MERGER, AuditPlan, audit
 from evalkit.benchmarks.testsuites.flags import (
     add_problem_flags,
     apart_lines,
+    log_blocked,
     problem_choice_of,
     rate_row,
     reason_lines,
@@ -39,8 +40,9 @@ def _show(result: dict[str, Any], flags: Flags) -> int:
         terminal.show_json(result)
     else:
         terminal.show(_as_text(result))
-    if result["missing"]:
-        _log.warning("%d solutions have no verdict. The same command goes on.", result["missing"])
+    log_blocked(result["blocked"])
+    if count := result["missing"] - result["missing_blocked"]:
+        _log.warning("%d solutions have no verdict. The same command goes on.", count)
     if result["unreadable"]:
         count = len(result["unreadable"])
         _log.warning("%d problems could not be read. Mend them, and run the same command.", count)

@@ -179,6 +179,8 @@ class Auditor:
             "not_judged": _named([(s, o) for s, o in judged if o.is_apart]),
             "toolchains": outcomes.toolchains(self._judge, problem.solved.solutions),
         }
+        if blocked := [outcome.error for _, outcome in judged if outcome.is_blocked]:
+            record["blocked"] = {"solutions": len(blocked), "error": blocked[0]}
         is_final = all(outcome.is_final for _, outcome in judged)
         yield self._saved(problem.key if is_final else None, record)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from evalkit.benchmarks.testsuites.ballot import family
 from evalkit.benchmarks.testsuites.draft import SuiteDraft, arguments_of
 from evalkit.benchmarks.testsuites.judge import MultiLanguageJudge
 from evalkit.benchmarks.testsuites.options import Hardening
@@ -13,15 +14,16 @@ from evalkit.benchmarks.testsuites.trials import (
     OutputVote,
     TryChecker,
     ValidateInputs,
+    Voter,
 )
 from evalkit.data.contests.solved import (
     KnownSolution,
     SolvedProblem,
     lacks_testlib,
+    one_problem,
     tool_of,
     with_testlib,
 )
-from evalkit.errors import InputError, JudgeError
 from evalkit.judge.suite import Case, Cases, HelperProgram, Suite
 from evalkit.judge.verdict import clip
 from evalkit.judge.work import Given, NoMaterial, Result, Work
@@ -37,13 +39,18 @@ class TestBatch:
     tests: dict[Case, str] = field(default_factory=dict)  # each new one, with its command
     notes: list[str] = field(default_factory=list)
     failures: dict[str, list[str]] = field(default_factory=dict)  # commands, by what went wrong
+    validator: HelperProgram | None = None  # if it is sound
+    wants_checker: bool = False  # the model wrote one, sound or not
+    # Legal inputs that were dropped since right solutions fail or differ on them: why, by command.
+    disputed: dict[str, str] = field(default_factory=dict)
+    is_split: bool = False  # one more right solution could settle one of those
 
     def fail(self, command: str, reason: str) -> None:
         self.failures.setdefault(reason, []).append(command)
 
 
 class TestBuilder:
-    """For one problem. Its methods raise JudgeError if the judge itself fails."""
+    """For one problem. Its methods raise JudgeError, or BadProblemError if it is at fault."""
 
     def __init__(
         self,
@@ -81,6 +88,7 @@ class TestBuilder:
         """`vet` gives a reason to reject a new checker that has passed the basic probes."""
         batch = TestBatch(self._solved.suite)
         if checker := None if self.has_checker else self.checker(draft.checker):
+            batch.wants_checker = True
             self._adopt(checker, batch, vet)
         generator = self.tool(draft.generator)
         validator = self.own_validator or self.tool(draft.validator)
@@ -93,9 +101,14 @@ class TestBuilder:
         inputs = (
             self._inputs(generator, draft, batch) if generator and not faults["generator"] else {}
         )
-        if validator and not faults["validator"] and inputs:
-            self._vote(self._legal(validator, inputs, batch), references, quorum, batch)
+        batch.validator = None if faults["validator"] else validator
+        if batch.validator and inputs:
+            self._vote(self._legal(batch.validator, inputs, batch), references, quorum, batch)
         return batch
+
+    def illegal(self, validator: HelperProgram, tests: Sequence[Case]) -> set[Case]:
+        work = ValidateInputs(validator, tuple(case.input for case in tests), self._seconds)
+        return {case for case, why in zip(tests, self._run(work, NoMaterial()), strict=True) if why}
 
     def _adopt(self, checker: HelperProgram, batch: TestBatch, vet: Callable[[Suite], str]) -> None:
         suite = replace(batch.suite, confined_checker=checker)
@@ -184,8 +197,14 @@ class TestBuilder:
         batch: TestBatch,
     ) -> None:
         checker = batch.suite.confined_checker
-        if new := [given for given in inputs if (checker, given) not in self._decided]:
-            voters = tuple((self._judge.limits(each.language), each.program) for each in references)
+        # The smallest come first, because a solution is given up after a few timeouts.
+        if new := sorted(
+            (each for each in inputs if (checker, each) not in self._decided), key=len
+        ):
+            voters = tuple(
+                Voter(each.name, family(each), self._judge.limits(each.language), each.program)
+                for each in references
+            )
             suite = replace(batch.suite, cases=Cases(tuple(Case(given, b"") for given in new)))
             for given, decision in zip(
                 new, self._run(OutputVote(voters, quorum), suite), strict=True
@@ -193,17 +212,17 @@ class TestBuilder:
                 self._decided[checker, given] = decision
         self._decided = {(checker, given): self._decided[checker, given] for given in inputs}
         for given, command in inputs.items():
-            expected, objection = self._decided[checker, given]
+            expected, objection, is_split = self._decided[checker, given]
             if expected is None:
                 batch.fail(command, f"too few references agree on {clip(given)!r}: {objection}")
+                batch.disputed[command] = objection
+                batch.is_split |= is_split
             else:
                 batch.tests[Case(given, expected)] = command
 
     def _run(self, work: Work[Given, Result], material: Given) -> Result:
-        try:
+        with one_problem():
             return self._judge.executor.submit(work, material).result()
-        except InputError as error:  # which concerns this problem alone
-            raise JudgeError(str(error)) from None
 
 
 def _tidied(given: bytes) -> bytes:

@@ -6,16 +6,23 @@ import textwrap
 
 from pydantic import BaseModel
 
+from evalkit.benchmarks.testsuites.tags import tagged_parts
 from evalkit.replies import fenced_blocks, split_thinking
 
 MOST_COMMANDS = 100
+NO_TAGS = "Your reply had none of the tags, such as <generator>, so nothing changed."
 _LONGEST_COMMAND = 2000  # characters
 _TOOLS = ("generator", "validator", "checker")
-_OPENS = re.compile(r"<(generator|validator|checker|commands|remove_commands)>")
 _PATCH = re.compile(
     r"^<{5,9} SEARCH[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} REPLACE[ \t]*$", re.M | re.DOTALL
 )
 _SHELL = re.compile(r"\||&&|;|\$\(.*|`.*")
+_SAYS_UNCHANGED = re.compile(
+    r"unchanged|no changes?|\bsame\b|as (before|it is|is)|\b(keep|kept)\b", re.I
+)
+_NO_COMMAND = re.compile(
+    r"#.*|//.*|<!--.*|\(.*\)\.?|(none|unchanged|no (new|changes?)\b.*)\.?", re.I
+)
 
 
 class SuiteDraft(BaseModel, frozen=True):
@@ -26,11 +33,12 @@ class SuiteDraft(BaseModel, frozen=True):
 
     def revised(self, reply: str) -> tuple["SuiteDraft", list[str]]:
         """Also what the model has to be told about its reply."""
-        sections, notes = _sections(reply)
-        if not sections and not notes:
-            notes.append(
-                "Your reply had none of the tags, such as <generator>, so nothing changed."
-            )
+        text = split_thinking(reply)[1].replace("\r\n", "\n").encode(errors="replace").decode()
+        sections, unclosed = tagged_parts(text)
+        notes = [
+            f"<{n}> was never closed, so it was passed over. Was it cut off?" for n in unclosed
+        ]
+        notes += [NO_TAGS] * (not sections and not notes)
         fields = self.model_dump()
         for name in _TOOLS:
             for text in sections.get(name, ()):
@@ -44,30 +52,20 @@ class SuiteDraft(BaseModel, frozen=True):
         return SuiteDraft.model_validate(fields | {"commands": commands[:MOST_COMMANDS]}), notes
 
 
-def _sections(reply: str) -> tuple[dict[str, list[str]], list[str]]:
-    text = split_thinking(reply)[1].replace("\r\n", "\n").encode(errors="replace").decode()
-    sections: dict[str, list[str]] = {}
-    notes: dict[str, str] = {}
-    position = 0
-    while opened := _OPENS.search(text, position):
-        name, position = opened[1], opened.end()
-        if (end := text.find(f"</{name}>", position)) < 0:
-            notes[name] = f"<{name}> was never closed, so it was passed over. Was it cut off?"
-        elif text.find(opened[0], position, end) < 0:  # else this one is a mention in a sentence
-            sections.setdefault(name, []).append(text[position:end])
-            position = end
-    return sections, [note for name, note in notes.items() if name not in sections]
-
-
-def _unfenced(text: str) -> str:
-    blocks = fenced_blocks(text)
-    return blocks[-1].text if blocks else textwrap.dedent(text).strip()
+def _program(text: str) -> str:
+    """Of several fenced blocks, the last in the language of the longest: others show its use."""
+    if not (blocks := fenced_blocks(text)):
+        return textwrap.dedent(text).strip()
+    language = max(blocks, key=lambda block: len(block.text)).tag
+    return [block.text for block in blocks if block.tag == language][-1]
 
 
 def _edited(source: str, text: str, name: str) -> tuple[str, list[str]]:
     """The section is a whole program, or blocks that each replace a first exact occurrence."""
     if not re.search(r"^<{5,9} SEARCH", text, re.MULTILINE):
-        whole = _unfenced(text)
+        whole = _program(text)
+        if _SAYS_UNCHANGED.search(whole) and not re.search(r"\w\(|=", whole):
+            return source, []
         is_declined = name == "checker" and not re.search(r"\b(check|main)\s*\(", whole)
         return "" if is_declined or not whole else whole + "\n", []
     patches = _PATCH.findall(text)
@@ -82,14 +80,19 @@ def _edited(source: str, text: str, name: str) -> tuple[str, list[str]]:
 
 
 def _lines(sections: list[str]) -> list[str]:
-    lines = (line.strip() for text in sections for line in _unfenced(text).splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+    blocks = (b for text in sections for b in [e.text for e in fenced_blocks(text)] or [text])
+    lines = (line.strip() for block in blocks for line in block.splitlines())
+    bare = (re.sub(r"^([-*]|\d+\.) +", "", line) for line in lines)
+    bare = (re.sub(r"^`([^`]+)`$", r"\1", line) for line in bare)
+    return [line for line in bare if line and not _NO_COMMAND.fullmatch(line)]
 
 
 def arguments_of(command: str) -> tuple[str, ...]:
     """What follows the program's name. Raises ValueError for a line that needs a shell."""
     if len(command) > _LONGEST_COMMAND or not command.replace("\t", " ").isprintable():
         raise ValueError(f"a command must be plain text of at most {_LONGEST_COMMAND} characters")
+    # A lone # can be an argument too, such as a grid's wall.
+    command = re.sub(r"(\s\s#\s|\s#\s+[^\W\d]{2})[^'\"]*$", "", command).rstrip()
     words = shlex.split(re.sub(r"\s>\s*[\w./$-]+$", "", command))  # stdout is the input anyway
     if any(map(_SHELL.fullmatch, words)):
         raise ValueError("there is no shell: write each command out on a line of its own")

@@ -1,5 +1,6 @@
 """What `tests audit` and `tests harden` take and show alike."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from evalkit.cli.parser import Parser
 from evalkit.cli.settings import OutputFlags, add_judge_flags, add_selection_flags, selection_of
 from evalkit.data.source import DataChoice
 from evalkit.options import Flags
+
+_log = logging.getLogger(__name__)
 
 
 def add_problem_flags(parser: Parser) -> None:
@@ -42,6 +45,11 @@ def apart_lines(apart: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
     for reason, counts in apart.items():
         listed = ", ".join(f"{count} {language}" for language, count in counts.items())
         yield f"counted apart, {reason.replace('_', ' ')}: {listed}"
+
+
+def log_blocked(blocked: Mapping[str, str]) -> None:
+    for line in reason_lines("blocked", {k: " ".join(v.split()) for k, v in blocked.items()}):
+        _log.warning("%s", line)
 
 
 def reason_lines(label: str, reasons: Mapping[str, str], most: int = 10) -> Iterator[str]:

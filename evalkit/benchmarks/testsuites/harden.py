@@ -15,10 +15,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from evalkit.benchmarks.testsuites.feedback_loop import HardeningContext
 from evalkit.benchmarks.testsuites.judge import MultiLanguageJudge
 from evalkit.benchmarks.testsuites.options import Hardening
-from evalkit.benchmarks.testsuites.outcomes import Record, in_order, toolchains
-from evalkit.benchmarks.testsuites.rounds import HardeningContext, harden_problem, key_of
+from evalkit.benchmarks.testsuites.outcomes import MEND_THE_DATA, Record, in_order, toolchains
+from evalkit.benchmarks.testsuites.rounds import harden_problem, key_of
 from evalkit.benchmarks.testsuites.sources import ProblemChoice, Problems
 from evalkit.benchmarks.testsuites.writer import SuiteWriter, summary
 from evalkit.data.contests.solved import BadProblemError, Listing, SolvedProblem
@@ -107,8 +108,11 @@ def _folder(plan: HardenPlan, problems: Problems) -> Path:
 def _require_some(records: list[Record], problems: Problems) -> None:
     if not records:
         raise problems.nothing_chosen()
-    if all(record["status"] == "skipped" for record in records):
-        first = records[0]
+    if all(record["status"] == "skipped" or "error" in record for record in records):
+        first = next((record for record in records if "error" in record), records[0])
+        if "error" in first:
+            cause = first["error"].rstrip(".")
+            raise InputError(f"no selected problem can be hardened. {cause}. {MEND_THE_DATA}.")
         mend = ". --solutions takes saved generations" * ("no right solution" in first["reason"])
         raise InputError(
             f'no selected problem can be hardened. "{first["id"]}": {first["reason"]}{mend}'
@@ -168,6 +172,7 @@ class _Hardener:
         except BadProblemError as error:
             _log.warning("%s", error)
             unread = {"status": "incomplete", "reason": "it cannot be read", "error": str(error)}
+            unread["mend"] = MEND_THE_DATA
             return {"position": position, "id": listing.place, **unread}
         head = {"position": position, "id": solved.id, "key": key_of(solved), "stamp": stamp}
         saved = self._journal.notes.get(solved.id)
@@ -193,10 +198,14 @@ class _Hardener:
             record["toolchains"] = toolchains(self._context.judge, solved.solutions)
         except JudgeError as error:
             record = {"status": "incomplete", "reason": f"the judge failed: {error}"}
+        except BadProblemError as error:
+            reason = f"it cannot be judged: {error}"
+            record = {"status": "incomplete", "reason": reason, "mend": MEND_THE_DATA}
         except (EvalkitError, CancelledError):  # a bad key, a full disk or Ctrl-C ends the job
             raise
         except Exception as error:
             record = {"status": "incomplete", "reason": f"{type(error).__name__}: {error}"}
+            record["mend"] = "This is a fault of evalkit: please report it"
         earlier = self._journal.notes.get(solved.id, {})
         is_saved = (
             earlier.get("key") == head["key"] and self._writer.problem_file(solved.id).is_file()

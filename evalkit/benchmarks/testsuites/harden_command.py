@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+from evalkit.benchmarks.testsuites.findings import finding_lines
 from evalkit.benchmarks.testsuites.flags import (
     add_problem_flags,
     apart_lines,
+    log_blocked,
     problem_choice_of,
     rate_row,
     reason_lines,
@@ -67,9 +69,10 @@ def _show(result: dict[str, Any], flags: Flags) -> int:
         terminal.show_json(result)
     else:
         terminal.show(_as_text(result))
-    if count := len(result["incomplete"]):
+    log_blocked(result["blocked"])
+    if count := len(result["incomplete"].keys() - result["blocked"].keys()):
         _log.warning("%d problems are incomplete. The same command goes on with them.", count)
-    return 1 if count else 0
+    return 1 if result["incomplete"] else 0
 
 
 def _as_text(result: dict[str, Any]) -> str:
@@ -103,6 +106,7 @@ def _notes(result: dict[str, Any]) -> Iterator[str]:
             f"{sum(map(len, overturned.values()))} saved passes now fail, which lowers TPR: in "
             f"{terminal.some_of(list(overturned), 6)}"
         )
+    yield from finding_lines(result)
     if single := result["single_reference"]:
         yield f"outputs rest on a single reference: {terminal.some_of(single, 6)}"
     yield from apart_lines(result["apart"])

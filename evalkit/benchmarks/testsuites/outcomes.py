@@ -19,6 +19,7 @@ from evalkit.rates import mean_rate
 MISSING = "missing"  # the judge failed, and another try may succeed
 # None of these says anything about the tests, so they count in no rate.
 APART = ("missing_runtime", "compile_error", "checker_fault", "unlabelled", MISSING)
+MEND_THE_DATA = "Mend the problem, or take it out of the data set"
 
 Record = dict[str, Any]  # one problem's result, as it is saved
 Counts = Mapping[str, Sequence[int]]  # for "tpr" and "tnr": judged rightly, and judged at all
@@ -30,13 +31,14 @@ class Outcome:
     failed_test: int | None = None
     error: str = ""
     grade: Grade | None = field(default=None, compare=False)  # not saved
+    is_blocked: bool = False  # missing because of the problem, so another try will not help
 
     @classmethod
     def of(cls, graded: Future[Grade | CheckerError]) -> Self:
         try:
             grade = graded.result()
         except (JudgeError, InputError) as error:
-            return cls(MISSING, error=str(error))
+            return cls(MISSING, error=str(error), is_blocked=isinstance(error, InputError))
         if isinstance(grade, CheckerError):
             return cls("checker_fault", error=str(grade))
         return cls.of_grade(grade)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalkit.benchmarks.testsuites import outcomes
+from evalkit.benchmarks.testsuites.ballot import LEAST_TO_OUTVOTE, is_known_right, votes
 from evalkit.benchmarks.testsuites.builder import TestBatch
 from evalkit.benchmarks.testsuites.judge import MultiLanguageJudge
 from evalkit.benchmarks.testsuites.outcomes import MISSING, Outcome
 from evalkit.benchmarks.testsuites.trials import JudgeEach, TestOutcome
-from evalkit.data.contests.solved import KnownSolution
+from evalkit.data.contests.solved import BadProblemError, KnownSolution, one_problem
 from evalkit.errors import JudgeError
 from evalkit.judge.program import CheckerError
 from evalkit.judge.suite import NO_CASES, Case, Cases, HelperProgram, Suite
@@ -24,13 +25,13 @@ _UNREFUTED = (Verdict.ACCEPTED, Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)
 def judge_all(
     judge: MultiLanguageJudge, solutions: Sequence[KnownSolution], suite: Suite
 ) -> dict[KnownSolution, Outcome]:
-    """With no tests, all pass. Raises JudgeError if the judge itself fails."""
+    """With no tests, all pass. Raises JudgeError, or BadProblemError if another try cannot help."""
     judged = {each: outcomes.without_running(judge, each) for each in solutions}
     runnable = [each for each in solutions if not judged[each] and suite.cases != NO_CASES]
     for each, future in [(each, outcomes.submit(judge, each, suite)) for each in runnable]:
         judged[each] = outcome = Outcome.of(future)
         if outcome.verdict == MISSING:
-            raise JudgeError(outcome.error)
+            raise (BadProblemError if outcome.is_blocked else JudgeError)(outcome.error)
     return {each: outcome or Outcome(Verdict.ACCEPTED.value) for each, outcome in judged.items()}
 
 
@@ -38,21 +39,27 @@ def judge_all(
 class Review:
     tests: list[Case]  # those to keep
     counts: dict[str, list[int]] = field(default_factory=dict)
-    overturned: int = 0
+    score: tuple[float, int] = (0, 0)  # TPR + TNR, and the presumed passes that are overturned
     wrongly_accepted: list[dict[str, Any]] = field(default_factory=list)
     wrongly_rejected: list[dict[str, Any]] = field(default_factory=list)
-
-    @property
-    def score(self) -> tuple[float, int]:
-        return sum(good / total for good, total in self.counts.values() if total), self.overturned
+    contested: set[Case] = field(default_factory=set)  # sound, though a right solution fails them
+    sound: set[Case] = field(default_factory=set)  # kept or not
 
 
 class Reviewer:
     """For one problem. It is never given a held-out solution."""
 
     def __init__(
-        self, judge: MultiLanguageJudge, suite: Suite, before: Judged, spare_tests: int
+        self,
+        judge: MultiLanguageJudge,
+        suite: Suite,
+        before: Judged,
+        spare_tests: int,
+        quorum: int,
+        allows_several_answers: bool,
     ) -> None:
+        self._allows_several_answers = allows_several_answers
+        self._to_outvote = max(quorum, LEAST_TO_OUTVOTE)
         self._judge = judge
         self._solutions = list(before)
         self._spare_tests = spare_tests
@@ -81,7 +88,7 @@ class Reviewer:
         return ""
 
     def review(self, batch: TestBatch) -> Review:
-        """A new test that rejects a solution known to be right is not kept."""
+        """A test that a known right solution fails is kept only if the others outvote it."""
         judged = dict(self._judged(batch.suite))
         review = Review([])
         shown = self._rejected_before(judged, batch)
@@ -91,31 +98,70 @@ class Reviewer:
                 "trusted for an output."
             )
             batch.tests.clear()
-        rejected: dict[Case, set[KnownSolution]] = {}
-        for case, row in self._run_tests(batch).items():
-            failed = self._failures(row, judged)
-            faults = [result for result in row if isinstance(result, CheckerError)]
-            wrongly_failed = [
-                each for each in failed if _is_known_right(each) and judged[each].passed
-            ]
-            for each in wrongly_failed:
-                shown.setdefault(each, _shown(each, failed[each], batch.tests[case]))
-            if faults:
-                batch.fail(batch.tests[case], str(faults[0]))
-            elif not wrongly_failed:
-                rejected[case] = {each for each in failed if not _is_known_right(each)}
+        rejected = self._sound_tests(batch, judged, shown)
         already = {each for each in judged if not judged[each].passed}
-        review.tests = worth_keeping(rejected, already, self._spare_tests)
-        for each in {each for case in review.tests for each in rejected[case]} - already:
-            review.overturned += each.is_presumed
-            judged[each] = Outcome(Verdict.WRONG_ANSWER.value)
-        # Rejecting a generation that only passed the weak tests is the aim, not a mistake.
-        review.counts = outcomes.counts_of(
-            pair for pair in judged.items() if not pair[0].is_presumed
+        review.tests = worth_keeping(
+            {case: set(failed) for case, failed in rejected.items()}, already, self._spare_tests
         )
-        review.wrongly_rejected = list(shown.values())
-        review.wrongly_accepted = [_shown(s) for s in judged if not s.is_right and judged[s].passed]
+        caught = {each for case in review.tests for each in rejected[case]} - already
+        review.sound = set(rejected)
+        review.contested = {
+            case for case in rejected if any(map(is_known_right, rejected[case].keys() - already))
+        }
+        for each in filter(is_known_right, (each for each in judged if each in caught)):
+            failing = [case for case in review.tests if each in rejected[case]]
+            case = min(failing, key=lambda case: rejected[case][each].failed_test is None)
+            shown[each] = _shown(each, rejected[case][each], batch.tests[case], is_outvoted=True)
+
+        def counts(failing: Set[KnownSolution]) -> dict[str, list[int]]:
+            failed = dict.fromkeys(failing, Outcome(Verdict.WRONG_ANSWER.value))
+            return outcomes.counts_of(p for p in (judged | failed).items() if not p[0].is_presumed)
+
+        # Rejecting a generation that only passed the weak tests is the aim, not a mistake. Nor is
+        # a round the worse for finding an accepted solution's bug, though its TPR shows it.
+        review.counts = counts(caught)
+        rates = counts({each for each in caught if not each.is_right}).values()
+        overturned = sum(each.is_presumed for each in caught)
+        review.score = sum(good / total for good, total in rates if total), overturned
+        review.wrongly_rejected = sorted(shown.values(), key=lambda each: not each["is_outvoted"])
+        review.wrongly_accepted = [
+            _shown(s) for s in judged if not s.is_right and judged[s].passed and s not in caught
+        ]
         return review
+
+    def _sound_tests(
+        self,
+        batch: TestBatch,
+        judged: dict[KnownSolution, Outcome],
+        shown: dict[KnownSolution, dict[str, Any]],
+    ) -> dict[Case, dict[KnownSolution, Grade]]:
+        """Each with the solutions that fail it. Those that cost a test are added to `shown`."""
+        # Without the data set's checker, a different answer may be another right one.
+        answers_vary = not self._own_checker and (
+            batch.wants_checker
+            or self._allows_several_answers
+            or any(is_known_right(s) and judged[s].verdict == Verdict.WRONG_ANSWER for s in judged)
+        )
+        sound = {}
+        for case, row in self._run_tests(batch).items():
+            failed, command = self._failures(row, judged), batch.tests[case]
+            trusted = [each for each in judged if is_known_right(each) and judged[each].passed]
+            against = [each for each in trusted if each in failed]
+            agreeing = votes(each for each in trusted if each not in failed)
+            is_outvoted = agreeing >= max(self._to_outvote, votes(against) + 1)
+            differs = any(failed[each].verdict is Verdict.WRONG_ANSWER for each in against)
+            if faults := [result for result in row if isinstance(result, CheckerError)]:
+                batch.fail(command, str(faults[0]))
+            elif not against or (is_outvoted and not (differs and answers_vary)):
+                sound[case] = failed
+            else:
+                for each in against:
+                    shown.setdefault(each, _shown(each, failed[each], command))
+                named = (f"{each.name} got {failed[each].verdict}" for each in against[:3])
+                why = "its answer may be right too" if is_outvoted else "too few others pass"
+                batch.disputed[command] = f"{', '.join(named)}, and {why}"
+                batch.is_split |= not is_outvoted
+        return sound
 
     def _rejected_before(
         self, judged: dict[KnownSolution, Outcome], batch: TestBatch
@@ -126,7 +172,7 @@ class Reviewer:
             if outcome.verdict == "checker_fault":
                 batch.notes.append(f"On one of the problem's own tests, {outcome.error}")
                 judged[each] = Outcome("wrong_answer" if each.is_right else "accepted")  # the worse
-            elif _is_known_right(each) and outcome.verdict == Verdict.WRONG_ANSWER:
+            elif is_known_right(each) and outcome.verdict == Verdict.WRONG_ANSWER:
                 shown[each] = _shown(each, outcome.grade)
         return shown
 
@@ -137,7 +183,8 @@ class Reviewer:
         suite = replace(batch.suite, cases=Cases(tuple(new)))
         works = [JudgeEach(judge.limits(each.language), each.program) for each in self._solutions]
         futures = [judge.executor.submit(work, suite) for work in works if new]
-        columns = [future.result() for future in futures]
+        with one_problem():
+            columns = [future.result() for future in futures]
         for index, case in enumerate(new):
             self._rows[checker, case] = [column[index] for column in columns]
         self._rows = {(checker, case): self._rows[checker, case] for case in batch.tests}
@@ -153,7 +200,7 @@ class Reviewer:
                 judged[each] = outcome
             elif isinstance(result, Grade) and not result.passed:
                 failed[each] = result
-            elif result is None and _is_known_right(each):
+            elif result is None and is_known_right(each):
                 failed[each] = Grade(verdict=Verdict.TIME_LIMIT)
         return failed
 
@@ -184,18 +231,19 @@ def _size(case: Case) -> int:
     return len(case.input)
 
 
-def _is_known_right(solution: KnownSolution) -> bool:
-    return bool(solution.is_right) and not solution.is_presumed
-
-
 def _shown(
-    solution: KnownSolution, grade: Grade | None = None, command: str = ""
+    solution: KnownSolution,
+    grade: Grade | None = None,
+    command: str = "",
+    is_outvoted: bool = False,
 ) -> dict[str, Any]:
     program = solution.program.strip()
     cut = "\n...(truncated)" * (len(program) > _LONGEST_SHOWN)
     names = ("verdict", "input", "expected", "output", "error")
     failure = {name: str(getattr(grade, name)) for name in names} if grade else None
     return {
+        "name": solution.name,
+        "is_outvoted": is_outvoted,
         "language": solution.language,
         "program": program[:_LONGEST_SHOWN].encode(errors="replace").decode() + cut,
         "command": clip(command),

@@ -2,166 +2,34 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from evalkit.benchmarks.testsuites import outcomes
-from evalkit.benchmarks.testsuites.builder import TestBatch, TestBuilder
+from evalkit.benchmarks.testsuites.ballot import LEAST_TO_OUTVOTE, family, is_known_right, votes
+from evalkit.benchmarks.testsuites.builder import TestBuilder
 from evalkit.benchmarks.testsuites.draft import MOST_COMMANDS, SuiteDraft
-from evalkit.benchmarks.testsuites.judge import MultiLanguageJudge
-from evalkit.benchmarks.testsuites.options import Hardening
+from evalkit.benchmarks.testsuites.feedback_loop import (
+    CUT_OFF,
+    OVERFLOW,
+    FeedbackLoop,
+    HardeningContext,
+    RoundState,
+    TooFewVotersError,
+)
+from evalkit.benchmarks.testsuites.findings import failing_accepted
 from evalkit.benchmarks.testsuites.outcomes import Record
-from evalkit.benchmarks.testsuites.review import Judged, Review, Reviewer, judge_all
-from evalkit.benchmarks.testsuites.trials import LARGEST_INPUT
+from evalkit.benchmarks.testsuites.review import Judged, Reviewer, judge_all
 from evalkit.data.contests.solved import KnownSolution, SolvedProblem
-from evalkit.journaled_model import JournaledModel, NoReplyError
-from evalkit.judge.suite import NO_CASES, Case, Cases, digest_of
+from evalkit.data.statements import allows_several_answers
+from evalkit.journaled_model import NoReplyError
+from evalkit.judge.suite import NO_CASES, digest_of
 from evalkit.judge.verdict import clip
-from evalkit.results.journal import Key
 from evalkit.runner.steps import StepStore
-from evalkit.sandbox.policy import MB
-from evalkit.templates import Templates
 
 _QUORUM = 2
 _MOST_VOTERS = 9
-_MOST_FAULTS = 8  # fed back in one round
-_OVERFLOW = re.compile(r"\bcontext\b|prompt is too long|too many tokens", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class HardeningContext:
-    """What all of a job's problems share."""
-
-    options: Hardening
-    judge: MultiLanguageJudge
-    model: JournaledModel
-    templates: Templates
-    testlib: str | None
-    rounds: StepStore  # each problem's RoundState, by its id
-
-
-class BestRound(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    round: int = 0  # 0 is the original suite
-    merit: tuple[float, int]
-    draft: SuiteDraft = SuiteDraft()
-    has_checker: bool = False
-    tests: list[Case] = []
-
-
-class RoundState(BaseModel):
-    format_version: Literal[1] = 1
-    key: str  # of the problem and its solutions
-    held_out: list[str]
-    draft: SuiteDraft
-    best: BestRound | None = None
-    feedback: dict[str, Any] | None = None
-    rounds: list[dict[str, Any]] = []
-    is_over: bool = False  # another round has nothing to mend, or cannot be asked for
-
-
-@dataclass(frozen=True)
-class FeedbackLoop:
-    context: HardeningContext
-    solved: SolvedProblem
-    builder: TestBuilder
-    reviewer: Reviewer | None  # None: only generate
-    references: list[KnownSolution]
-    quorum: int
-
-    def run(self, state: RoundState) -> None:
-        """Each round is saved as it ends. After a NoReplyError, `state` has those so far."""
-        if not state.best:
-            state.best = BestRound(merit=self._review(TestBatch(self.solved.suite)).score)
-        while not state.is_over and len(state.rounds) < self.context.options.rounds:
-            try:
-                self._try_reply(state, state.best, self._ask(state))
-            except NoReplyError as error:
-                if not (state.rounds and _OVERFLOW.search(str(error))):
-                    raise
-                state.rounds[-1]["faults"].append(f"The next round could not be asked: {error}")
-                state.is_over = True
-            self.context.rounds.save_note(self.solved.id, state.model_dump(mode="json"))
-
-    def _ask(self, state: RoundState) -> str:
-        context, suite = self.context, self.solved.suite
-        usual = "cpp" if context.testlib and not suite.function else "python"
-        prompt = context.templates.prompt(
-            problem=self.solved.problem,
-            title=self.solved.problem.row.get("question_title", ""),
-            function=suite.function,
-            samples=[clip(case.input.strip()) for case in self.solved.samples[:2]],
-            language=context.options.generator_language or usual,
-            testlib=bool(context.testlib),
-            needs_validator=not self.builder.own_validator,
-            takes_checker=not self.builder.has_checker,
-            limits={
-                "commands": MOST_COMMANDS,
-                "seconds": f"{context.options.generator_timeout:g}",
-                "megabytes": LARGEST_INPUT // MB,
-            },
-            draft=state.draft,
-            feedback=state.feedback,
-        )
-        key = Key(self.solved.id, state.key, 0, len(state.rounds))
-        return context.model.ask(key, prompt).result().text
-
-    def _try_reply(self, state: RoundState, best: BestRound, reply: str) -> None:
-        draft, notes = state.draft.revised(reply)
-        vet = self.reviewer.objection_to_checker if self.reviewer else lambda _: ""
-        batch = self.builder.make(draft, self.references, self.quorum, vet)
-        review = self._review(batch)
-        faults = list(dict.fromkeys([*notes, *batch.notes]))
-        faults += [_failure(reason, commands) for reason, commands in batch.failures.items()]
-        if not batch.tests and not faults:
-            faults.append("Every input is one of the problem's own tests.")
-        shown = self.context.options.max_sample_solutions
-        state.draft = draft
-        state.feedback = {
-            "tests": len(batch.tests),
-            "faults": faults[:_MOST_FAULTS],
-            "wrongly_accepted": review.wrongly_accepted[:shown],
-            "wrongly_rejected": review.wrongly_rejected[:shown],
-        }
-        figures = {"commands": len(draft.commands), "tests": len(batch.tests)}
-        state.rounds.append(
-            figures | {"kept": len(review.tests), **review.counts, "faults": faults[:_MOST_FAULTS]}
-        )
-        state.is_over = not (faults or review.wrongly_accepted or review.wrongly_rejected)
-        has_checker = batch.suite.confined_checker != self.solved.suite.confined_checker
-        # On a tie the later round wins, unless it keeps fewer tests.
-        is_better = (review.score, len(review.tests)) >= (best.merit, len(best.tests))
-        if is_better and (review.tests or review.score > best.merit):
-            state.best = BestRound(
-                round=len(state.rounds),
-                merit=review.score,
-                draft=draft,
-                has_checker=has_checker,
-                tests=review.tests,
-            )
-
-    def _review(self, batch: TestBatch) -> Review:
-        return self.reviewer.review(batch) if self.reviewer else Review(list(batch.tests))
-
-    def hardened(self, best: BestRound) -> SolvedProblem:
-        """The problem's own tests come first, and none of them is dropped."""
-        solved, builder = self.solved, self.builder
-        if best.has_checker:
-            solved = solved.with_suite(confined_checker=builder.checker(best.draft.checker))
-        return replace(
-            solved.with_suite(cases=Cases((*solved.suite.cases.load(), *best.tests))),
-            generator=builder.tool(best.draft.generator),
-            validator=builder.own_validator or builder.tool(best.draft.validator),
-            commands=best.draft.commands,
-        )
-
-
-def _failure(reason: str, commands: list[str]) -> str:
-    others = f" and {len(commands) - 1} more" * (len(commands) > 1)
-    return f"`{clip(commands[0])}`{others}: {reason}"
+_REFUSED = re.compile(r"HTTP (400|413|422)\b")
 
 
 def key_of(solved: SolvedProblem) -> str:
@@ -174,7 +42,7 @@ def key_of(solved: SolvedProblem) -> str:
 def harden_problem(
     solved: SolvedProblem, context: HardeningContext
 ) -> tuple[SolvedProblem, Record]:
-    """Raises JudgeError if the judge itself fails."""
+    """Raises JudgeError if the judge itself fails, and BadProblemError if the problem is why."""
     options, judge, key = context.options, context.judge, key_of(solved)
     if not any(each.is_right for each in solved.solutions):
         return solved, {"status": "skipped", "reason": "it has no right solution"}
@@ -191,6 +59,9 @@ def harden_problem(
     quorum = options.quorum or (1 if is_sole else _QUORUM)
     if len(right) < quorum:
         reason = f"fewer right solutions can be judged than the --quorum of {quorum}"
+        lost = [before[s] for s in before if s.is_right and before[s].is_apart]
+        if lost:
+            reason += f". One is counted apart as {lost[0].verdict} {clip(lost[0].error)}".rstrip()
         apart = outcomes.apart_of(before.items())
         return solved, {"status": "skipped", "reason": reason, "apart": apart}
 
@@ -198,27 +69,16 @@ def harden_problem(
     state = _saved_state(context.rounds, solved.id, key) or RoundState(
         key=key, held_out=[each.name for each in held], draft=_first_draft(solved)
     )
-    seen = {each: before[each] for each in usable if each.name not in state.held_out}
-    references = sorted((s for s in seen if s.is_right), key=lambda s: not seen[s].passed)
-    loop = FeedbackLoop(
-        context,
-        solved,
-        TestBuilder(solved, judge, options, context.testlib),
-        None if options.only_generate else Reviewer(judge, suite, seen, options.spare_tests),
-        references[: max(_MOST_VOTERS, quorum)],
-        quorum,
-    )
-    record: Record = {"status": "unchanged", "reason": "no round gave a test that adds anything"}
-    try:
-        loop.run(state)
-    except NoReplyError as error:
-        record = {"status": "incomplete", "reason": f"the model gave no reply: {error}"}
-    best, after = state.best, before
-    if best and best.round:
-        solved = loop.hardened(best)
-        record = record if record["status"] == "incomplete" else {"status": "hardened"}
-        after = before if options.only_generate else before | judge_all(judge, usable, solved.suite)
-    return solved, record | {
+    while True:
+        ending = _run_rounds(solved, context, state, before, quorum)
+        if isinstance(ending, tuple):
+            break
+        # The rounds are judged again with more voters. Their replies are in the journal.
+        names = [name for name in state.held_out if name not in ending]
+        state = RoundState(key=key, held_out=names, draft=_first_draft(solved))
+    hardened, after, record = ending
+    best, own_tests = state.best, len(solved.suite.cases.load())
+    return hardened, record | {
         "tests_added": len(best.tests) if best else 0,
         "checker_written": bool(best and best.has_checker),
         "quorum": quorum,
@@ -226,8 +86,72 @@ def harden_problem(
         "rounds": state.rounds,
         "is_over": state.is_over,
         "apart": outcomes.apart_of(after.items()),
+        "failing_accepted": failing_accepted(
+            after, own_tests, best.commands if best else [], state.held_out
+        ),
+        "disputed": state.disputed,
+        "called_to_vote": [each.name for each in held if each.name not in state.held_out],
+        "validator_written": hardened.validator != solved.validator,
         **({} if options.only_generate else _figures(before, after, state.held_out)),
     }
+
+
+def _run_rounds(
+    solved: SolvedProblem, context: HardeningContext, state: RoundState, before: Judged, quorum: int
+) -> tuple[SolvedProblem, Judged, Record] | set[str]:
+    """The new problem, its verdicts and its status. Or the held-out solutions that must vote."""
+    options, judge = context.options, context.judge
+    usable = [each for each, outcome in before.items() if not outcome.is_apart]
+    seen = {each: before[each] for each in usable if each.name not in state.held_out}
+    references = sorted((s for s in seen if s.is_right), key=lambda s: not seen[s].passed)
+    trusted = [each for each in usable if is_known_right(each) and before[each].passed]
+    voters = [each for each in trusted if each in seen]
+    families = {*map(family, voters)}
+    reserve = [each for each in trusted if family(each) not in families]
+    is_open = allows_several_answers(solved.problem.statement)
+    loop = FeedbackLoop(
+        context,
+        solved,
+        TestBuilder(solved, judge, options, context.testlib),
+        None
+        if options.only_generate
+        else Reviewer(judge, solved.suite, seen, options.spare_tests, quorum, is_open),
+        references[: max(_MOST_VOTERS, quorum)],
+        quorum,
+        has_reserve=bool(reserve) and len(families) <= max(quorum, LEAST_TO_OUTVOTE),
+    )
+    record: Record = {}
+    try:
+        loop.run(state)
+    except TooFewVotersError:
+        return {reserve[0].name}
+    except NoReplyError as error:
+        record = _without_reply(str(error))
+    if not (state.best and state.best.round):
+        is_cut = any(CUT_OFF in each["faults"] for each in state.rounds)
+        reason = "no round gave a test that adds anything"
+        reason += ". A reply was cut off: raise --max_tokens, with a new --out" * is_cut
+        return solved, before, record or {"status": "unchanged", "reason": reason}
+    solved, after = loop.hardened(state.best), before
+    if not options.only_generate:
+        after = {**before, **judge_all(judge, usable, solved.suite)}
+    # The working set's majority must not outvote what is the majority of all.
+    passing = [each for each in trusted if after[each].passed]
+    unheard = {each.name for each in trusted if each not in seen}
+    if state.best.contested and unheard and votes(passing) <= votes({*trusted} - {*passing}):
+        return unheard
+    return solved, after, record or {"status": "hardened"}
+
+
+def _without_reply(error: str) -> Record:
+    record = {"status": "incomplete", "reason": f"the model gave no reply: {error}"}
+    if OVERFLOW.search(error):
+        mend = "Give the server a longer context, or lower --max_tokens with a new --out"
+    elif _REFUSED.search(error):
+        mend = "The server refuses this request: mend what it names, or use another --model"
+    else:
+        return record
+    return record | {"mend": mend}
 
 
 def distinct(solutions: Iterable[KnownSolution]) -> list[KnownSolution]:

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -116,15 +115,20 @@ class Problems:
     def _named(self, every: Iterable[tuple[int, Listing]]) -> list[tuple[int, Listing]]:
         """All are found first, so that a mistyped id is refused before any work."""
         wanted, seen, found = set(self.choice.selection.question_ids), set(), []
+        unread = ""
         for each in every:
-            with suppress(BadProblemError):
+            try:
                 seen.add(id := each[1].brief().id)
                 found += [each] * (id in wanted)
+            except BadProblemError as error:
+                unread = unread or f" It may be one that cannot be read, and needs mending: {error}"
             if wanted <= seen:
                 return found
         lacking = min(wanted - seen)
         source = self.catalog.source.name
-        raise InputError(f'no problem "{lacking}" in {source}.{suggestion(lacking, seen)}')
+        raise InputError(
+            f'no problem "{lacking}" in {source}.{unread or suggestion(lacking, seen)}'
+        )
 
     def _admits(self, listing: Listing) -> bool:
         try:

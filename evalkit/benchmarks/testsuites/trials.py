@@ -4,7 +4,6 @@ A program's failure is returned as a result, since the model is told about it.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -130,6 +129,14 @@ class JudgeEach(Work[Suite, list[TestOutcome]]):
 class Decision(NamedTuple):
     expected: bytes | None
     objection: str = ""
+    is_split: bool = False  # some reference gave an answer, so one more could settle it
+
+
+class Voter(NamedTuple):
+    name: str
+    family: str  # copies of one program share it
+    limits: RunLimits
+    program: str
 
 
 @dataclass(frozen=True)
@@ -139,51 +146,66 @@ class OutputVote(Work[Suite, list[Decision]]):
     Outputs agree if the suite's comparison says so. A crash votes against; a timeout abstains.
     """
 
-    references: tuple[tuple[RunLimits, str], ...]
+    voters: tuple[Voter, ...]
     quorum: int
 
     def do(self, material: Suite, worker: WorkerContext) -> Attempt[list[Decision]]:
-        first = self.references[0][0]
+        first = self.voters[0].limits
         cases = first.grader(material, worker).cases
-        outputs: list[Counter[bytes]] = [Counter() for _ in cases]
-        failures: list[list[TestRun]] = [[] for _ in cases]
-        for limits, program in self.references:
+        outputs: list[dict[bytes, list[Voter]]] = [{} for _ in cases]
+        failures: list[dict[Voter, TestRun]] = [{} for _ in cases]
+        for voter in self.voters:
             room = _ALL_OUTPUTS
-            for index, run in enumerate(_runs(limits, program, material, worker)):
-                if run.failure:
-                    failures[index] += [run] * (run.failure is not Verdict.COMPILE_ERROR)
-                elif len(run.output) <= min(LARGEST_INPUT, room):
+            for index, run in enumerate(_runs(voter.limits, voter.program, material, worker)):
+                if not run.failure and len(run.output) <= min(LARGEST_INPUT, room):
                     room -= len(run.output)
-                    outputs[index][run.output] += 1
+                    outputs[index].setdefault(run.output, []).append(voter)
+                elif run.failure and run.failure is not Verdict.COMPILE_ERROR:
+                    failures[index][voter] = run
         is_right = first.is_right(material, worker)
         decisions = [
             self._decide(is_right, case.input, outputs[index], failures[index])
             for index, case in enumerate(cases)
         ]
-        return _attempt(decisions, [run for runs in failures for run in runs])
+        return _attempt(decisions, [run for runs in failures for run in runs.values()])
 
     def _decide(
-        self, is_right: Comparison, given: bytes, outputs: Counter[bytes], failures: list["TestRun"]
+        self,
+        is_right: Comparison,
+        given: bytes,
+        outputs: dict[bytes, list[Voter]],
+        failures: dict[Voter, "TestRun"],
     ) -> Decision:
-        def support(expected: bytes) -> int:
-            case = Case(given, expected)
-            if not accepts(is_right, case, expected):
-                return 0
-            return sum(n for output, n in outputs.items() if accepts(is_right, case, output))
-
-        votes = {output: support(output) for output, _ in outputs.most_common()}
-        best = max(votes, key=votes.__getitem__, default=b"")
-        crashes = [run for run in failures if run.failure is Verdict.RUNTIME_ERROR]
-        voters = outputs.total() + sum(not lacks_library(run.error) for run in crashes)
-        if votes.get(best, 0) >= max(self.quorum, voters // 2 + 1):
-            return Decision(best)
-        reasons = [f"{count} gave {clip(text.strip())!r}" for text, count in outputs.most_common(3)]
-        reasons += [
-            f"one ended with {run.failure} {clip(run.error)}".strip() for run in failures[:2]
+        passing = {a: {b for b in outputs if accepts(is_right, Case(given, a), b)} for a in outputs}
+        valid = [each for each in outputs if each in passing[each]]
+        # A checker that accepts b for a, but not a for b, has found b to be the better answer.
+        unbeaten = [a for a in valid if all(a in passing[b] for b in valid if b in passing[a])]
+        agreeing = {a: [voter for b in passing[a] for voter in outputs[b]] for a in unbeaten}
+        if agreeing:
+            best = max(agreeing, key=lambda a: (_votes(agreeing[a]), len(outputs[a])))
+            against = [voter for b in outputs.keys() - passing[best] for voter in outputs[b]]
+            against += [
+                voter
+                for voter, run in failures.items()
+                if run.failure is Verdict.RUNTIME_ERROR and not lacks_library(run.error)
+            ]
+            if len(agreeing[best]) >= self.quorum and _votes(agreeing[best]) > _votes(against):
+                return Decision(best)
+        reasons = [
+            f"{' and '.join(voter.name for voter in voters)} gave {clip(text.strip())!r}"
+            for text, voters in sorted(outputs.items(), key=lambda pair: -len(pair[1]))[:3]
         ]
-        if votes and not any(votes.values()):
-            reasons.append("the checker accepts none of these")
-        return Decision(None, "; ".join(reasons) or "no reference gave an output of a usable size")
+        reasons += [
+            f"{voter.name} ended with {run.failure} {clip(run.error)}".strip()
+            for voter, run in list(failures.items())[:3]
+        ]
+        reasons += ["the checker accepts none of these"] * bool(outputs and not valid)
+        objection = "; ".join(reasons) or "no reference gave an output of a usable size"
+        return Decision(None, objection, bool(valid))
+
+
+def _votes(voters: Sequence[Voter]) -> int:
+    return len({voter.family for voter in voters})
 
 
 @dataclass(frozen=True)

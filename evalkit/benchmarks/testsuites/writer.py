@@ -103,12 +103,26 @@ def summary(records: Sequence[Record]) -> dict[str, Any]:
         "checkers_written": sum(record.get("checker_written", False) for record in records),
         "single_reference": [record["id"] for record in records if record.get("quorum") == 1],
         "overturned": {each["id"]: each["overturned"] for each in measured if each["overturned"]},
+        **{
+            name: {each["id"]: each[name] for each in records if each.get(name)}
+            for name in ("failing_accepted", "disputed", "called_to_vote")
+        },
+        "validators_written": [each["id"] for each in records if each.get("validator_written")],
+        "blocked": {each["id"]: why for each in records if (why := _blocked(each))},
         "apart": outcomes.total_apart(record.get("apart", {}) for record in records),
         **{
             status: {each["id"]: each["reason"] for each in records if each["status"] == status}
             for status in ("unchanged", "skipped", "incomplete")
         },
     }
+
+
+def _blocked(record: Record) -> str:
+    """The cause and the mend, if the same command would leave the problem incomplete again."""
+    if not record.keys() & {"error", "mend"}:
+        return ""
+    cause = (record.get("error") or record["reason"]).rstrip(".")
+    return f"{cause}. {record.get('mend', 'Mend the problem')}."
 
 
 def _change(problems: Sequence[Mapping[str, outcomes.Counts]]) -> dict[str, Any]:

@@ -72,6 +72,8 @@ class _IndexEntry(BaseModel):
     id: str
     status: str
     best_round: int = 0  # 0: the problem has only the tests that it came with
+    error: str = ""  # why it cannot be read
+    mend: str = ""  # if the same command would fail again
 
 
 class _SuiteIndex(BaseModel):
@@ -123,10 +125,14 @@ def _warnings(folder: Path, records: dict[Path, _IndexEntry]) -> Iterator[str]:
     begun |= {path.name for path, each in records.items() if each.status != "skipped"}
     if lacking := sorted(begun - {path.name for path in _files(folder / PROBLEMS)}):
         yield f"is incomplete: {len(lacking)} problems have no file, such as {lacking[0]}"
-    if failed := [each.id for each in records.values() if each.status == "incomplete"]:
+    if failed := [each for each in records.values() if each.status == "incomplete"]:
+        first = next((each for each in failed if each.error or each.mend), failed[0])
+        advice = "The same `tests harden` command goes on with them."
+        if first.error or first.mend:
+            advice = f'{SUITE_FILE} gives the cause and the mend under "by_problem".'
         yield (
-            f'is incomplete: hardening failed on {len(failed)} problems, such as "{failed[0]}". '
-            "The same `tests harden` command goes on with them."
+            f'is incomplete: hardening failed on {len(failed)} problems, such as "{first.id}". '
+            + advice
         )
     if skipped := [r.id for path, r in records.items() if r.status == "skipped" and path.exists()]:
         yield f'has no new tests for {len(skipped)} skipped problems, such as "{skipped[0]}"'

@@ -76,3 +76,82 @@ def test_dropping_tests_loses_no_rejection(sets, already):
     assert already.union(*map(rejected.get, kept)) == already.union(*sets)
     assert len(kept) <= len(set().union(*sets) - already)
     assert len(worth_keeping(rejected, already, spare=2)) == min(len(sets), len(kept) + 2)
+
+
+NAMES = st.sampled_from(["generator", "validator", "checker", "commands", "remove_commands"])
+QUOTES = st.sampled_from(["", "`", "**", '"'])
+SENTENCES = st.sampled_from(
+    [
+        "I left out the {open} part.",
+        "{open} is left out, as the answer is unique.",
+        "{open}: not needed (one answer).",
+        "- No {open}",
+        "There is no need for a {open}",
+        "It goes between {open} and {close}.",
+        "It goes between {open} and {close}",
+        "I have not written {open}...{close} here.",
+        "{both} would remove it, so I gave none.",
+        "The last tag is {close}",
+    ]
+)
+COMMENTS = st.sampled_from(
+    ["# {open}", "# see {open}", "x = 1  # up to {close}", "# {close}", "# {both} is left out"]
+)
+LAYOUTS = st.sampled_from(
+    [
+        "<{0}>\n{1}\n</{0}>",
+        "<{0}>\n```\n{1}\n```\n</{0}>",
+        "<{0}>{1}</{0}>",
+        "<{0}>```\n{1}\n```</{0}>",
+        "Here it is: <{0}>\n{1}\n</{0}>",
+        "### `<{0}>`\n\n<{0}>\n{1}\n</{0}>",
+        "**<{0}>**\n```\n{1}\n```\n**</{0}>**",
+        "```xml\n<{0}>\n{1}\n</{0}>\n```",
+    ]
+)
+
+
+@st.composite
+def mentions(draw, forms):
+    name, quote = draw(NAMES), draw(QUOTES)
+    tags = {"open": f"<{name}>", "close": f"</{name}>", "both": f"<{name}></{name}>"}
+    return draw(forms).format(**{key: quote + tag + quote for key, tag in tags.items()})
+
+
+PROSE = st.lists(mentions(SENTENCES), max_size=3).map("\n".join)
+EARLIER = SuiteDraft(validator="old()\n", checker="def check(): ...\n", commands=("./gen 0",))
+
+
+@given(PROSE, PROSE, PROSE, mentions(COMMENTS), LAYOUTS, LAYOUTS)
+def test_a_mention_of_a_tag_changes_nothing(first, between, last, comment, one, other):
+    code = f"import sys\n{comment}\nprint(1)"
+    parts = (one.format("generator", code), other.format("commands", "./gen 1"))
+    revised = EARLIER.revised("\n".join([first, parts[0], between, parts[1], last]))
+    changes = {"generator": code + "\n", "commands": ("./gen 0", "./gen 1")}
+    assert revised == (EARLIER.model_copy(update=changes), [])
+
+
+@given(PROSE, mentions(COMMENTS), st.sampled_from(["", "```python\n"]), st.data())
+def test_a_part_that_is_cut_off_is_reported_and_not_used(prose, comment, fence, data):
+    code = f"\n{fence}import sys\n{comment}\nprint(1)\n"
+    cut = code[: data.draw(st.integers(0, len(code)))]
+    revised, (note,) = EARLIER.revised(
+        f"<validator>\nnew()\n</validator>\n{prose}\n<validator>{cut}"
+    )
+    assert revised == EARLIER.model_copy(update={"validator": "new()\n"})
+    assert note.startswith("<validator> was never closed")
+
+
+def test_remarks_inside_a_part_are_not_code_or_commands():
+    revised, notes = EARLIER.revised(
+        "<generator>\n```python\nprint(1, 2, 3)\n```\nUse:\n```sh\n./gen 1\n```\n</generator>\n"
+        "<validator>\n(unchanged)\n</validator>\n<checker>Same as before.</checker>\n"
+        "<commands>\nSmall:\n```\n./gen 1\n```\nLarge:\n```\n- `./gen 2`\n```\n</commands>\n"
+        "<commands>None</commands>"
+    )
+    changes = {"generator": "print(1, 2, 3)\n", "commands": ("./gen 0", "./gen 1", "./gen 2")}
+    assert (revised, notes) == (EARLIER.model_copy(update=changes), [])
+    assert (
+        arguments_of("./gen 5 max  # 2 walls") == arguments_of("./gen 5 max # big") == ("5", "max")
+    )
+    assert arguments_of("./gen 5 # .") == ("5", "#", ".")

@@ -20,7 +20,7 @@ from tests.benchmarks.testsuites.made_up import (
 )
 from tests.command import evalkit
 from tests.needs import need_program, need_variable
-from tests.provider import error, script
+from tests.provider import Say, error, script
 from tests.rows import ADD, SUBTRACT, read_json, row, write_jsonl
 
 pytestmark = pytest.mark.slow
@@ -143,14 +143,30 @@ def test_no_test_is_made_without_sound_tools(harden, data):
     assert (result["hardened"], inputs()) == (0, ["1 2", "5 7"])
 
 
-@pytest.mark.parametrize(
-    ("right", "fault"), [([ADD, CAPPED], "too few references agree"), ([ADD, ALSO_ADD, CAPPED], "")]
-)
-def test_a_test_needs_a_quorum_and_every_known_right_solution(harden, tmp_path, right, fault):
-    data = write_folder(tmp_path / "data", record(right=right))
+def test_a_test_needs_a_quorum(harden, tmp_path):
+    data = write_folder(tmp_path / "data", record(right=[ADD, CAPPED]))
     assert harden(data, STRONG, preset="test", holdout=0)["in_loop"]["after"]["tpr"] == 1
     assert inputs() == ["1 2", "5 7", "0 0"]
-    assert fault in "".join(rounds()[0]["faults"])
+    assert "too few references agree" in "".join(rounds()[0]["faults"])
+
+
+@pytest.mark.parametrize(
+    ("own", "said"),
+    [
+        ({}, "7 s of time and 900 MB"),
+        ({"time_limit": 2, "memory_limit": 256}, "3 s of time and 256 MB"),
+    ],
+)
+def test_the_prompt_has_the_limits_in_force(harden, model, tmp_path, own, said):
+    data = write_folder(tmp_path / "data", record(**own))
+    harden(data, BRIEF, preset="quick", timeout=7, memory_limit=900, time_factor=1.5)
+    assert said in model.calls[0].prompt
+
+
+def test_a_reply_that_reaches_max_tokens_is_reported(harden, model, data):
+    result = harden(data, Say("I will write the <gen", finish="length"), preset="test")
+    assert "cut off" in rounds()[0]["faults"][0]
+    assert "raise --max_tokens" in result["unchanged"]["Codeforces_1_A"]
 
 
 def test_a_checker_is_written_and_refined(harden, model, tmp_path):

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from evalkit.benchmarks.testsuites.auditor import AuditStore
-from evalkit.benchmarks.testsuites.rounds import RoundState
+from evalkit.benchmarks.testsuites.feedback_loop import RoundState
 from evalkit.runner.steps import StepFiles
 from tests.released.jobs import SAVED
 from tests.released.replay import copy
@@ -20,4 +20,4 @@ def test_rounds_are_read_and_written_alike():
     note = StepFiles(path.parent.joinpath).note(path.name)
     state = RoundState.model_validate(note)
     assert state.best.tests and state == RoundState.model_validate_json(path.read_bytes())
-    assert state.model_dump(mode="json") == note
+    assert state.model_dump(mode="json", exclude_unset=True) == note

@@ -1,6 +1,7 @@
 """What a stopped or failed job leaves is never taken for its result."""
 
 import json
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from tests.benchmarks.testsuites.made_up import (
     reply,
     write_folder,
 )
-from tests.command import refusal
+from tests.command import evalkit, refusal
 from tests.provider import error, script
 from tests.rows import ADD, read_json
 
@@ -100,3 +101,34 @@ def test_an_audit_tries_a_checker_fault_again(tmp_path, monkeypatch):
         patch.setattr(Outcome, "of", lambda done: faults.pop() if faults else of(done))
         assert audit_tests(data, workers=1)["apart"] == {"checker_fault": {"python": 1}}
     assert audit_tests(data, workers=1)["apart"] == {}
+
+
+def test_an_unreadable_problem_needs_a_mend_and_not_another_run(model, data, caplog):
+    flags = ("tests", "harden", "--model", "toy", "--base_url", model.url, "--dataset", data)
+    flags += (*ALONE, "--preset", "quick", "--out", "strong")
+    write_folder(data, record("2_B", test_cases=[{"input": "1"}]))
+    alone, some = refusal(*flags, "--start", 1), evalkit(*flags, status=1).err
+    for said in (alone, some):
+        assert '2_B.json: the field "test_cases.0.output" is missing. Mend the problem' in said
+        assert "same command" not in said
+    load_problems("strong")
+    assert "the cause and the mend" in caplog.text and "goes on" not in caplog.text
+    with pytest.raises(InputError, match=r"cannot be read.*2_B\.json"):
+        audit_tests(data, question_ids=["Codeforces_2_B"])
+
+
+def test_a_prompt_beyond_the_context_is_blocked_but_an_outage_is_not(harden, model, data):
+    model.fault = script(error(400, "This exceeds the context size."), "500")
+    result = harden(data, **QUICK)
+    assert (len(result["incomplete"]), list(result["blocked"])) == (2, ["Codeforces_1_A"])
+    assert "longer context" in result["blocked"]["Codeforces_1_A"]
+
+
+def test_a_problem_that_the_judge_refuses_is_blocked(harden, data, monkeypatch):
+    refused = Future()
+    refused.set_exception(InputError("test 0: not JSON"))
+    monkeypatch.setattr("evalkit.benchmarks.testsuites.outcomes.submit", lambda *_: refused)
+    audited = audit_tests(data, workers=1)
+    assert audited["missing"] == audited["missing_blocked"] == 6
+    for result in (audited, harden(data)):
+        assert "test 0: not JSON. Mend the problem" in result["blocked"]["Codeforces_2_B"]
