@@ -79,5 +79,8 @@ PINNED_SETTINGS = ("day",)
 # The flag that names judge models. Without it, no built-in scenario asks a model in `grade`.
 JUDGES_FLAG = "judges"
 
+# A scenario, and the value of its --tool_calling that needs an API's own tool calling.
+NATIVE_TOOL_CALLING = {("reasoning", "native")}
+
 # Switches by which `score --model` finds a run, and what each adds to the file's name.
 FILE_SUFFIXES = {"cot_code_execution": "_cot"}

@@ -125,7 +125,8 @@ def _target(flags: Flags, spec: BenchmarkSpec) -> "Target":
     from evalkit.models.registry import BACKENDS
 
     def target(flags: Flags) -> "Target":
-        found = resolve(model_settings_of(flags, **spec.sampling))
+        calls_tools = (spec.name, flags.get("tool_calling")) in built_ins.NATIVE_TOOL_CALLING
+        found = resolve(model_settings_of(flags, **spec.sampling), calls_tools=calls_tools)
         stop = spec.base_stop
         stop = stop.get(flags.get("language", "python")) if isinstance(stop, Mapping) else stop
         if found.style != "base" or stop is None or "stop" in flags:

@@ -36,6 +36,7 @@ RESULT_KEYS = {
     *("question_id", "question_title", "question_content", "starter_code", "contest_date"),
     *("platform", "difficulty", "date", "id", "task_id", "test_id", "family", "scenario"),
     *("output_list", "code_list", "pred_list", "thinking_list", "finish_list", "turn_list"),
+    "tool_use_list",
     *("graded_list", "pass@1", "verdict_list", "metadata", "test_count", "rules", "usage"),
     *("variants", "variant_content"),
 }

@@ -18,7 +18,7 @@ __all__ = ["Target", "availability", "check_ready", "open_backend", "resolve", "
 log = logging.getLogger(__name__)
 
 
-def resolve(settings: ModelSettings) -> Target:
+def resolve(settings: ModelSettings, *, calls_tools: bool = False) -> Target:
     """Decide how the model will be asked. This needs no key, network or weights."""
     choice = settings.choice
     catalog = Catalog(choice.model_list)
@@ -29,8 +29,11 @@ def resolve(settings: ModelSettings) -> Target:
     endpoint = checkpoint = None
     if choice.base_url and "base_url" in spec.lacks:
         raise InputError(f"The {spec.name} back end takes no --base_url. Drop one of them.")
-    if spec.remote:
-        endpoint = find_endpoint(catalog, entry, spec.name, choice.base_url)
+    if spec.provider:
+        endpoint = find_endpoint(catalog, entry, spec.provider, choice.base_url)
+        is_openai = endpoint.official and endpoint.provider.name == "openai"
+        if calls_tools and is_openai and not choice.backend:
+            spec = BACKENDS["openai-responses"]
         if choice.api_key_env:
             provider = endpoint.provider.model_copy(update={"key_variables": (choice.api_key_env,)})
             endpoint = replace(endpoint, provider=provider)
@@ -55,6 +58,8 @@ def resolve(settings: ModelSettings) -> Target:
         endpoint=endpoint,
         checkpoint=checkpoint,
     )
+    if calls_tools:
+        flags.refuse_without_tools(target)
     flags.refuse_unsupported(target)
     flags.warn_of_unused(target)
     flags.warn_of_style(target, is_listed=entry.name in catalog.entries)

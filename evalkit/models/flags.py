@@ -21,6 +21,7 @@ _CHAT_ONLY = ("thinking", "thinking_budget", "reasoning_effort", "chat_template_
 _OURS = {
     *("model", "messages", "prompt", "n", "stream", "seed", "temperature", "top_p"),
     *("stop", "stop_sequences", "max_tokens", "max_completion_tokens"),
+    "max_output_tokens",
 }
 
 
@@ -71,8 +72,10 @@ def refuse_unsupported(target: Target) -> None:
         )
     if target.style == "base" and (chat_only := sorted(given.intersection(_CHAT_ONLY))):
         raise InputError(f"--{chat_only[0]} needs chat prompts. Use --prompt_style chat.")
-    if target.style == "base" and target.backend == "anthropic":
-        raise InputError("The anthropic back end takes only chat prompts. Use --prompt_style chat.")
+    if target.style == "base" and target.backend in ("anthropic", "openai-responses"):
+        raise InputError(
+            f"The {target.backend} back end takes only chat prompts. Use --prompt_style chat."
+        )
     if sampling.thinking and target.backend == "openai" and hosted:
         raise InputError(
             "--thinking works through a chat template, which a provider may ignore. Use "
@@ -86,6 +89,21 @@ def refuse_unsupported(target: Target) -> None:
         raise InputError("--max_tokens includes thinking. Raise it above --thinking_budget.")
     if target.settings.engine.tensor_parallel_size == 0:
         raise InputError("--tensor_parallel_size must be a number of GPUs, or -1 for all.")
+
+
+def refuse_without_tools(target: Target) -> None:
+    if not target.spec.remote:
+        raise InputError(
+            f"The {target.backend} back end has no tool calling of its own. Give --tool_calling "
+            "text, or serve the model and give --base_url."
+        )
+    if target.style == "base":
+        raise InputError(
+            f"--tool_calling native needs a chat model, and {target.entry.name} is run as a base "
+            "model. Give --tool_calling text, or --prompt_style chat."
+        )
+    if "tools" in target.sampling.extra_body:
+        raise InputError('--extra_body cannot set "tools", since each task has its own.')
 
 
 def warn_of_unused(target: Target) -> None:

@@ -1,8 +1,11 @@
 """The back end interface: the base class, what it is asked, and what it answers."""
 
+import json
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol
+
+from evalkit.models.tool_calling import FunctionResult, FunctionTool, ToolUse
 
 Finish = Literal["stop", "length", "refusal"]
 Style = Literal["chat", "base"]
@@ -14,6 +17,15 @@ _CHARACTERS_PER_TOKEN = 3  # on the cautious side for code and English
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolMessage(Message):
+    """A user's message that offers tools or has only results, or the assistant's with calls."""
+
+    tools: tuple[FunctionTool, ...] = ()  # on offer until a later message has others
+    tool_use: ToolUse | None = None
+    results: tuple[FunctionResult, ...] = ()
 
 
 # A conversation for a chat model, or the text that a base model continues.
@@ -59,6 +71,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     request: str = ""  # the request's id
     sample: int = 0
+    tool_use: ToolUse | None = None  # only from the built-in back ends for servers
 
 
 @dataclass(frozen=True)
@@ -187,7 +200,26 @@ def add_not_sent(store: BatchStore, flags: Iterable[str]) -> None:
 
 
 def as_dicts(messages: tuple[Message, ...]) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": message.content} for message in messages]
+    """Any tools, calls and results are written out in the content, for people to read."""
+    return [{"role": message.role, "content": _written_out(message)} for message in messages]
+
+
+def _written_out(message: Message) -> str:
+    if not isinstance(message, ToolMessage):
+        return message.content
+    calls = message.tool_use.calls if message.tool_use else ()
+    lines = [
+        message.content,
+        *(f"[tool] {json.dumps(asdict(tool))}" for tool in message.tools),
+        *(f"[call] {call.name} {call.arguments}" for call in calls),
+        *(f"[result] {result.text}" for result in message.results),
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def tools_of(prompt: Prompt) -> tuple[FunctionTool, ...]:
+    offers = (each.tools for each in reversed(prompt) if isinstance(each, ToolMessage))
+    return next(filter(None, offers), ())
 
 
 def fold_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
@@ -195,9 +227,9 @@ def fold_system(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     if len(messages) < 2 or messages[0].role != "system":
         return messages
     system, first, *rest = messages
-    return (Message(first.role, f"{system.content}\n\n{first.content}"), *rest)
+    return (replace(first, content=f"{system.content}\n\n{first.content}"), *rest)
 
 
 def estimate_tokens(prompt: Prompt) -> int:
-    texts = [prompt] if isinstance(prompt, str) else [message.content for message in prompt]
+    texts = [prompt] if isinstance(prompt, str) else map(_written_out, prompt)
     return -(-sum(map(len, texts)) // _CHARACTERS_PER_TOKEN)

@@ -31,8 +31,12 @@ class BackendSpec:
     plugin: type[Backend] | None = None
     packages: tuple[str, ...] = ()
     extra: str | None = None  # what installs them
-    remote: bool = False  # then the model list has a provider of the same name
+    provider: str | None = None  # of a server's: the one in the model list whose API it speaks
     wants_gpu: bool = False
+
+    @property
+    def remote(self) -> bool:
+        return self.provider is not None
 
     def why_not_installed(self) -> str | None:
         missing = [name for name in self.packages if find_spec(name) is None]
@@ -75,14 +79,22 @@ BACKENDS = {
         source="evalkit.models.remote.openai_backend:OpenAIBackend",
         lacks=_LOCAL_FLAGS | {"thinking_budget"},
         packages=("openai",),
-        remote=True,
+        provider="openai",
+    ),
+    "openai-responses": BackendSpec(
+        name="openai-responses",
+        source="evalkit.models.remote.responses_backend:ResponsesBackend",
+        lacks=_LOCAL_FLAGS
+        | {"thinking", "thinking_budget", "chat_template_kwargs", "seed", "stop"},
+        packages=("openai",),
+        provider="openai",
     ),
     "anthropic": BackendSpec(
         name="anthropic",
         source="evalkit.models.remote.anthropic_backend:AnthropicBackend",
         lacks=_LOCAL_FLAGS | {"seed", "chat_template_kwargs"},
         packages=("anthropic",),
-        remote=True,
+        provider="anthropic",
     ),
 }
 

@@ -10,6 +10,7 @@ from typing import Any
 from evalkit.caches import FileCache
 from evalkit.judge.suite import digest_of
 from evalkit.models.protocol import Backend, BatchStore, Reply, Usage, add_not_sent, not_sent
+from evalkit.models.tool_calling import ToolUse
 
 
 class ReplyCache:
@@ -36,7 +37,7 @@ class ReplyCache:
         return None
 
     def put(self, reply: Reply) -> None:
-        fields = asdict(reply)
+        fields = {name: value for name, value in asdict(reply).items() if value is not None}
         if flags := not_sent(self._store):
             fields["not_sent"] = flags
         self._folders[0].put(f"{reply.request}-{reply.sample}.json", json.dumps(fields).encode())
@@ -45,4 +46,5 @@ class ReplyCache:
 def _parse(content: bytes) -> tuple[Reply, list[str]]:
     fields = json.loads(content)
     flags = list(fields.pop("not_sent", ()))
-    return Reply(**fields | {"usage": Usage(**fields["usage"])}), flags
+    use = ToolUse.from_json(fields.get("tool_use"))
+    return Reply(**fields | {"usage": Usage(**fields["usage"]), "tool_use": use}), flags

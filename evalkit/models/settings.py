@@ -25,7 +25,8 @@ class ModelChoice(_Settings):
         str, Field(min_length=1), Flag("any name; `evalkit models` lists the known ones")
     ]
     backend: Annotated[
-        str | None, Flag("vllm, transformers, openai, anthropic or a plugin", "inferred")
+        str | None,
+        Flag("vllm, transformers, openai, openai-responses, anthropic or a plugin", "inferred"),
     ] = None
     base_url: Annotated[str | None, Flag("an OpenAI- or Anthropic-compatible server")] = None
     api_key_env: Annotated[

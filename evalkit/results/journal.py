@@ -8,14 +8,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from evalkit.errors import EvalkitError, InputError
 from evalkit.judge.suite import digest_of
 from evalkit.judge.verdict import Grade
-from evalkit.models.protocol import Batch, Finish, Message, Prompt, Reply, Usage
+from evalkit.models.protocol import Batch, Finish, Message, Prompt, Reply, ToolMessage, Usage
+from evalkit.models.tool_calling import FunctionResult, FunctionTool, ToolUse
 from evalkit.results.manifest import check_version
 
 _log = logging.getLogger(__name__)
@@ -39,7 +40,12 @@ def hashed_text(prompt: Prompt) -> str:
     """Saved replies are found by a hash of this text, so its spelling must never change."""
     if isinstance(prompt, str):
         return repr(prompt)
-    messages = [f"Message(role={each.role!r}, content={each.content!r})" for each in prompt]
+    messages = [
+        json.dumps(asdict(each))
+        if isinstance(each, ToolMessage)
+        else f"Message(role={each.role!r}, content={each.content!r})"
+        for each in prompt
+    ]
     return f"({messages[0]},)" if len(messages) == 1 else f"({', '.join(messages)})"
 
 
@@ -51,6 +57,7 @@ class SavedReply:
     usage: Usage = field(default_factory=Usage)
     request: str | None = None  # None likewise
     answer: str | None = None  # given with the reply, in place of what extraction would find
+    tool_use: ToolUse | None = None
 
     @classmethod
     def of(cls, reply: Reply) -> Self:
@@ -122,6 +129,7 @@ class Journal:
                 self._requests.add(record["id"])
             case "reply":
                 fields = record["reply"] | {"usage": Usage(**record["reply"]["usage"])}
+                fields["tool_use"] = ToolUse.from_json(fields.get("tool_use"))
                 self.replies[_key(record)] = SavedReply(**fields)
             case "withdrawn":
                 self.replies.pop(_key(record), None)
@@ -152,12 +160,14 @@ class Journal:
     def save_request(self, request: str, prompt: Prompt) -> None:
         """Keep the messages that were really sent."""
         if request not in self._requests:
-            sent = prompt if isinstance(prompt, str) else [vars(message) for message in prompt]
+            sent = prompt if isinstance(prompt, str) else [asdict(message) for message in prompt]
             self._append({"type": "request", "id": request, "prompt": sent})
 
     def save_reply(self, key: Key, reply: SavedReply) -> None:
         if self.replies.get(key) != reply:
-            fields = vars(reply) | {"usage": vars(reply.usage)}
+            fields = asdict(reply)
+            if not reply.tool_use:
+                del fields["tool_use"]
             self._append({"type": "reply", **key._asdict(), "reply": fields})
 
     def withdraw(self, key: Key) -> None:
@@ -189,7 +199,7 @@ class Journal:
                     with suppress(ValueError, KeyError, TypeError):  # torn
                         sent = (record := json.loads(line))["prompt"]
                         is_text = isinstance(sent, str)
-                        found[record["id"]] = sent if is_text else tuple(Message(**m) for m in sent)
+                        found[record["id"]] = sent if is_text else tuple(map(_message, sent))
         return found
 
     def absorb(self, other: "Journal") -> None:
@@ -248,6 +258,18 @@ class Journal:
                     os.fsync(self._descriptor)
                 os.close(self._descriptor)
                 self._descriptor = None
+
+
+def _message(fields: dict[str, Any]) -> Message:
+    if "tools" not in fields:
+        return Message(**fields)
+    return ToolMessage(
+        fields["role"],
+        fields["content"],
+        tools=tuple(FunctionTool(**each) for each in fields["tools"]),
+        tool_use=ToolUse.from_json(fields["tool_use"]),
+        results=tuple(FunctionResult(**each) for each in fields["results"]),
+    )
 
 
 def _key(record: dict[str, Any]) -> Key:

@@ -11,6 +11,7 @@ from evalkit import jsonfile
 from evalkit.data.fields import as_id, validate
 from evalkit.errors import InputError, suggestion
 from evalkit.models.protocol import Finish, Usage
+from evalkit.models.tool_calling import ToolUse
 from evalkit.results.ids import task_id
 from evalkit.results.journal import SavedReply
 
@@ -26,6 +27,10 @@ class _SubmittedRow(BaseModel):
     finish_list: list[Finish | None] | None = None
     turn_list: list[list[StrictStr]] | None = None
     usage: Usage | None = None
+
+
+class _SubmittedCalls(BaseModel):
+    tool_use_list: list[list[ToolUse | None]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,14 @@ def samples_of_row(
         samples = [
             _dialogue(scored[0] if scored else SavedReply(text=""), texts)
             for scored, texts in zip(samples, dialogues, strict=True)
+        ]
+    if fields.get("tool_use_list"):
+        uses = validate(_SubmittedCalls, fields, place).tool_use_list
+        if list(map(len, uses)) != list(map(len, samples)):
+            raise InputError(f"{place}: tool_use_list must have one item for each of turn_list")
+        samples = [
+            [replace(reply, tool_use=use) for reply, use in zip(*pair, strict=True)]
+            for pair in zip(samples, uses, strict=True)
         ]
     variants = fields.get("variants") or {}
     if not isinstance(variants, dict):

@@ -139,7 +139,7 @@ def _unsaved(
             saved = samples_of_row(rows[key.task], None, f'{path}, "{key.task}"')
             for replies in saved.get(key.variant, [])[sample.index : sample.index + 1]:
                 # LiveCodeBench saves a failed request as an empty reply.
-                if any(reply.text or reply.finish for reply in replies):
+                if any(reply.text or reply.finish or reply.tool_use for reply in replies):
                     yield from ((key._replace(turn=n), reply) for n, reply in enumerate(replies))
 
 

@@ -1,7 +1,7 @@
 """From finished samples to the rows of LiveCodeBench's files."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -84,6 +84,9 @@ def _generated(group: Sequence[SampleState], benchmark: LoadedBenchmark, columns
         row["finish_list"] = [turn.reply.finish for turn in scored]
     if spec.multi_turn and not any(s.turns[0].reply.answer is not None for s in group):
         row["turn_list"] = [[turn.reply.text for turn in sample.turns] for sample in group]
+        uses = [[turn.reply.tool_use for turn in sample.turns] for sample in group]
+        if any(map(any, uses)):
+            row["tool_use_list"] = [[use and asdict(use) for use in each] for each in uses]
     return row | columns(task, [sample.turns for sample in group])
 
 

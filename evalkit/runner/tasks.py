@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 # The keys that a run adds to a row.
 _RESERVED = {
     *("output_list", "code_list", "pred_list", "thinking_list", "finish_list", "turn_list"),
+    "tool_use_list",
     *("graded_list", "pass@1", "verdict_list", "metadata", "test_count"),
     *("rules", "usage", "variants"),
 }

@@ -80,8 +80,8 @@ class Reasoning(Benchmark):
         return [
             Task(
                 name,
-                Conversation((record,)),
-                fields=_fields(record) | {"calibration_bins": options.calibration_bins},
+                self._conversation(record),
+                fields=_fields(record, options),
                 variants=_LazyVariants(partial(self._variants, record)),
                 known_answers=_known_answers(record),
             )
@@ -94,7 +94,7 @@ class Reasoning(Benchmark):
 
     def extract(self, task: Task[Conversation], sample: Sample) -> str | None:
         *earlier, last = sample.turns
-        return exchanges(task.data, earlier)[-1].answer_in(last.reply.text)
+        return exchanges(task.data, earlier)[-1].answer_in(last.reply)
 
     def prepare(self, tasks: Sequence[Task[Conversation]]) -> list[Task[Conversation]]:
         ensemble = self._ensemble
@@ -148,12 +148,16 @@ class Reasoning(Benchmark):
             **loading.identity(self.context.settings.data, options),
             **options.forms,
             **({"round_tasks": options.round_tasks} if options.rounds else {}),
+            **({"tool_calling": "native"} if options.tool_calling == "native" else {}),
         }
 
     def grading_settings(self) -> dict[str, Any]:
         if not self._ensemble.names:
             return {"rules": "exact"}
         return {"rules": "judges", **self._ensemble.settings}
+
+    def _conversation(self, *questions: ReasoningTask, feedback: bool = False) -> Conversation:
+        return Conversation(questions, feedback, native_tools=self.options.tool_calling == "native")
 
     def _variants(self, record: ReasoningTask) -> dict[str, Task[Conversation]]:
         from evalkit.benchmarks.reasoning.tasks import variants
@@ -171,10 +175,10 @@ class Reasoning(Benchmark):
         forms = {}
         for name, other in others.items():
             fields = {"variant_type": other.variant_type, **_question_fields(other)}
-            forms[name] = Task(record.id, Conversation((other,)), fields=fields)
+            forms[name] = Task(record.id, self._conversation(other), fields=fields)
         if questions := self._rounds(record):
             for arm in ("feedback", "control"):
-                conversation = Conversation(questions, gives_feedback=arm == "feedback")
+                conversation = self._conversation(*questions, feedback=arm == "feedback")
                 forms[arm] = Task(record.id, conversation, fields={"variant_type": arm})
         return forms
 
@@ -189,7 +193,7 @@ class Reasoning(Benchmark):
         return questions if all(siblings) else ()
 
 
-def _fields(record: ReasoningTask) -> dict[str, Any]:
+def _fields(record: ReasoningTask, options: ReasoningOptions) -> dict[str, Any]:
     tools = list(dict.fromkeys(call.name for call in record.expected_tool_calls))
     return {
         "question_id": record.id,
@@ -203,6 +207,8 @@ def _fields(record: ReasoningTask) -> dict[str, Any]:
         "content_hash": record.content_hash,
         **_question_fields(record),
         **({"expected_tools": tools} if record.available_tools else {}),
+        **({"tool_calling": options.tool_calling} if record.available_tools else {}),
+        "calibration_bins": options.calibration_bins,
     }
 
 

@@ -54,7 +54,9 @@ def identity(choice: DataChoice, options: ReasoningOptions) -> dict[str, Any]:
 
 def suffix(choice: DataChoice, options: ReasoningOptions) -> str:
     seed = f"_seed{options.seed}" * (options.seed is not None and not choice.dataset)
-    return seed + f"_{options.day}" * bool(options.day) + "_profile" * any(options.forms.values())
+    day = f"_{options.day}" * bool(options.day)
+    native = "_native" * (options.tool_calling == "native")
+    return seed + day + native + "_profile" * any(options.forms.values())
 
 
 def day_to_run(folders: Sequence[Path], ending: str) -> date:

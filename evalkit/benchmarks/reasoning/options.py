@@ -48,6 +48,9 @@ class ReasoningOptions(Options):
     count: Annotated[int, Field(ge=1), Flag("tasks to generate")] = DAILY_COUNT
     sources: Annotated[tuple[str, ...], Flag("generate from these sources alone")] = ()
     families: Annotated[tuple[str, ...], Flag("generate from these families alone")] = ()
+    tool_calling: Annotated[
+        Literal["text", "native"], Flag("offer tools in the prompt, or through the API")
+    ] = "text"
 
     full_profile: Annotated[bool, Flag("turn on the next five: 15 times the requests")] = False
     paraphrases: Annotated[_Few, Flag("paraphrases of each task, and one plain repeat")] = 0

@@ -15,6 +15,7 @@ from evalkit.models.protocol import Finish, Prompt
 from evalkit.models.remote.faults import Fault, Transient, as_faults
 from evalkit.models.remote.limits import longest_silence
 from evalkit.models.target import Target
+from evalkit.models.tool_calling import ToolUse
 
 CONNECT_SECONDS = 10
 
@@ -27,6 +28,7 @@ class Choice:
     thinking: str
     finish: Finish
     has_reason: bool = True  # False if the response ended without saying why this choice did
+    tool_use: ToolUse | None = None  # never of a reply that was cut, whose calls may be too
 
 
 @dataclass(frozen=True)

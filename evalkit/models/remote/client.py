@@ -112,6 +112,7 @@ class ServerClient:
                 usage=self._usage(read, written),
                 request=request.id,
                 sample=sample,
+                tool_use=c.tool_use,
             )
             for sample, c, read, written in zip(
                 request.samples, choices, inputs, outputs, strict=False

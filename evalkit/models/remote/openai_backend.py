@@ -2,13 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import openai
 
-from evalkit.models.protocol import Prompt, as_dicts
+from evalkit.models.protocol import Message, Prompt, ToolMessage, tools_of
 from evalkit.models.remote.api import (
     Api,
     BatchResults,
@@ -22,6 +22,7 @@ from evalkit.models.remote.backend import RemoteBackend
 from evalkit.models.remote.faults import Fault, Stopped, TooLarge, as_faults, classify
 from evalkit.models.remote.streams import DONE, joined, json_lines
 from evalkit.models.target import Target
+from evalkit.models.tool_calling import FunctionCall, ToolUse
 
 _CUT = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
 # Gemini writes "content_filter: RECITATION", and gateways pass on a maker's own word.
@@ -75,7 +76,12 @@ class OpenAIApi(Api):
         }
 
     def prompt_fields(self, prompt: Prompt) -> Json:
-        return {"prompt": prompt} if isinstance(prompt, str) else {"messages": as_dicts(prompt)}
+        if isinstance(prompt, str):
+            return {"prompt": prompt}
+        fields: Json = {"messages": [sent for each in prompt for sent in _messages(each)]}
+        if tools := tools_of(prompt):
+            fields["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
+        return fields
 
     def read(self, events: Iterable[Json]) -> Completion:
         pieces: defaultdict[int, _Pieces] = defaultdict(_Pieces)
@@ -137,6 +143,39 @@ class OpenAIBackend(RemoteBackend):
     api = OpenAIApi
 
 
+def _messages(message: Message) -> Iterator[Json]:
+    if isinstance(message, ToolMessage) and message.tool_use:
+        yield from json.loads(message.tool_use.echo)
+    elif isinstance(message, ToolMessage) and message.results:
+        for result in message.results:
+            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
+    else:
+        yield {"role": message.role, "content": message.content}
+
+
+@dataclass
+class _CallPieces:
+    """One tool call, as it arrives."""
+
+    index: int | None
+    id: str | None
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    extra: Json = field(default_factory=dict)
+
+    def is_continued_by(self, piece: Json) -> bool:
+        """Some servers give all calls one index, or none."""
+        return piece.get("index") == self.index and piece.get("id") in (None, "", self.id)
+
+    def add(self, piece: Json) -> None:
+        function = piece.get("function") or {}
+        self.name = self.name or function.get("name") or ""
+        if (written := function.get("arguments")) is not None:
+            self.arguments.append(written if isinstance(written, str) else json.dumps(written))
+        if signature := piece.get("extra_content"):  # Gemini's, of its thinking
+            self.extra = {"extra_content": signature}
+
+
 @dataclass
 class _Pieces:
     """One choice, as it arrives."""
@@ -144,6 +183,9 @@ class _Pieces:
     text: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
     refusal: list[str] = field(default_factory=list)
+    calls: list[_CallPieces] = field(default_factory=list)
+    thinking_field: str = "reasoning_content"
+    thinking_details: list[Json] = field(default_factory=list)  # OpenRouter's signed thinking
     finish: str | None = None
 
     def add(self, choice: Json) -> None:
@@ -152,6 +194,15 @@ class _Pieces:
         part = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
         if thinking := part.get("reasoning_content") or part.get("reasoning"):
             self.thinking.append(thinking)
+            self.thinking_field = (
+                "reasoning_content" if part.get("reasoning_content") else "reasoning"
+            )
+        self.thinking_details += part.get("reasoning_details") or ()
+        for piece in part.get("tool_calls") or ():
+            begun = [call for call in self.calls if call.is_continued_by(piece)]
+            if "message" in choice or not begun:
+                self.calls += (begun := [_CallPieces(piece.get("index"), piece.get("id"))])
+            begun[-1].add(piece)
         if refusal := part.get("refusal"):
             self.refusal.append(refusal)
         content = part.get("content")
@@ -171,9 +222,23 @@ class _Pieces:
             return Choice(text or joined(self.refusal), thinking, "refusal")
         if self.finish in _CUT:
             return Choice(text, thinking, "length")
-        if text or (self.finish and (thinking or self.text)):
-            return Choice(text, thinking, "stop", has_reason=bool(self.finish))
+        if text or self.calls or (self.finish and (thinking or self.text)):
+            use = self._tool_use(text, thinking) if self.calls else None
+            return Choice(text, thinking, "stop", has_reason=bool(self.finish), tool_use=use)
         return None
+
+    def _tool_use(self, text: str, thinking: str) -> ToolUse:
+        calls, sent = [], []
+        for number, each in enumerate(self.calls):
+            call = FunctionCall(each.id or f"call_{number}", each.name, joined(each.arguments))
+            function = {"name": call.name, "arguments": call.valid_arguments}
+            calls.append(call)
+            sent.append({"id": call.id, "type": "function", "function": function, **each.extra})
+        thought = {self.thinking_field: thinking, "reasoning_details": self.thinking_details}
+        message = {"role": "assistant", "content": text or None, "tool_calls": sent}
+        return ToolUse(
+            tuple(calls), json.dumps([message | {k: v for k, v in thought.items() if v}])
+        )
 
 
 def _tokens(usages: list[Json]) -> tuple[int | None, int | None]:

@@ -14,6 +14,8 @@ from evalkit.models.target import Target
 _STREAMING = ("stream_options", "stream")
 _DISPENSABLE_DEFAULTS = ("top_p", "temperature", "stop")
 _NO_SYSTEM_ROLE = re.compile(r"system.{0,30}not (supported|enabled)|not support.{0,30}system", re.I)
+# As Ollama, vLLM, llama.cpp and OpenAI say it.
+_NO_TOOLS = re.compile(r"not support tools|enable-auto-tool-choice|--jinja|/v1/responses", re.I)
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,11 @@ class RequestParams:
 
     def adapt(self, rejection: Rejected, draft: RequestDraft) -> bool:
         """Whether a new draft is worth sending. Raises Fatal if a chosen setting is refused."""
+        if "tools" in draft.body and _NO_TOOLS.search(said := str(rejection)):
+            mend = (
+                "--backend openai-responses" if "/v1/responses" in said else "--tool_calling text"
+            )
+            raise Fatal(f"it rejects tools. Change the server, or give {mend}. {said}")
         with self._lock:
             if draft.revision != self._revision:
                 return True
@@ -147,5 +154,5 @@ def _named(rejection: Rejected, names: list[str]) -> list[str]:
         return [rejection.param]
     words = set(re.findall(r"(?<![\w\\])\w+", f"{rejection.param} {rejection}"))
     if "effort" in words:
-        words |= {"output_config", "reasoning_effort"}
+        words |= {"output_config", "reasoning_effort", "reasoning"}
     return [name for name in names if name in words]
