@@ -40,6 +40,7 @@ class GenerationPlan(FreshSettings):
     day: date | None = Field(default=None, description="without --seed, this day's set (today's)")
     sources: tuple[str, ...] = Field(default=(), description=f"of {', '.join(SOURCES)} (all)")
     families: tuple[str, ...] = Field(default=(), description="such as algebra,syllogism (all)")
+    level: int | None = Field(default=None, ge=1, description="harder tasks, from 1 with no limit")
     overwrite: bool = Field(default=False, description="replace a file that has other tasks")
 
 
@@ -55,6 +56,7 @@ def make_tasks(plan: GenerationPlan, out: Path, shard: Shard) -> dict[str, Any]:
     path = out.with_stem(out.stem + shard.suffix)
     _save(path, b"".join(shard.of(lines)), plan.overwrite, "--overwrite, or another --out")
     settings = plan.model_dump(mode="json", include={"count", "sources", "families"})
+    settings |= {"level": plan.level} if plan.level else {}
     leave_note(path, shard, _JOB, {"seed": seed, **settings, _HASH: _hash(b"".join(lines))})
     return _summary(path, seed, [task.family for task in shard.of(tasks)])
 
@@ -81,11 +83,13 @@ MERGER = ShardMerger(_read, _join)
 
 def _tasks(plan: GenerationPlan, seed: int, day: date | None) -> list[ReasoningTask]:
     def generated(count: int) -> list[ReasoningTask]:
-        return generate(seed, count, sources=plan.sources, families=plan.families, day=day)
+        return generate(
+            seed, count, sources=plan.sources, families=plan.families, day=day, level=plan.level
+        )
 
     generated(0)  # so that a wrong name is refused before anything is fetched
     fresh, count = fetch_tasks(plan, seed), plan.count or DAILY_COUNT
-    if not fresh or plan.sources or plan.families:
+    if not fresh or plan.sources or plan.families or plan.level:
         fresh = fresh[: count // 2]
         return [*fresh, *generated(count - len(fresh))]
     if plan.count and len(fresh) < plan.count:

@@ -70,7 +70,7 @@ def is_open(task: ReasoningTask) -> bool:
         return True
     if task.format == "structured_json":
         return _json(task.answer.value) is None
-    return len(task.answer.value.split()) > _MOST_WORDS
+    return not task.specification and len(task.answer.value.split()) > _MOST_WORDS
 
 
 def matches(task: ReasoningTask, answer: str) -> bool | None:

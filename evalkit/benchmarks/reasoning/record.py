@@ -10,7 +10,16 @@ from fractions import Fraction
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from evalkit.data.fields import Moment, Text
 from evalkit.errors import suggestion
@@ -116,6 +125,15 @@ class ReasoningTask(BaseModel, frozen=True, defer_build=True):
     content_hash: str = ""
     answer: Answer | None = None
     specification: Specification | None = None
+    level: int | None = Field(default=None, ge=1)
+
+    @model_serializer(mode="wrap")
+    def _without_a_null_level(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """The hash of a saved run's tasks covers every field that is written."""
+        fields: dict[str, Any] = dump(self)
+        if self.level is None:
+            fields.pop("level", None)
+        return fields
 
     @field_validator("required_skills")
     @classmethod
@@ -141,7 +159,7 @@ class ReasoningTask(BaseModel, frozen=True, defer_build=True):
         digest = hashlib.sha256(content.encode()).hexdigest()[:16]
         follows = {
             # The hash leads, so that the first N by id are a fair sample.
-            "id": task.id or f"{digest}-{task.family}",
+            "id": task.id or f"{digest}-{task.family}" + f"-level{task.level}" * bool(task.level),
             "content_hash": digest,
             "answer": task.answer or _answer_of(task),
         }

@@ -56,6 +56,10 @@ class Wording:
         parts = zip(self.names(_HEADS, count), self.names(_TAILS, count), strict=True)
         return [head + self._own.pick(_JOINS) + tail for head, tail in parts]
 
+    def number(self, low: int, high: int) -> int:
+        """It differs between versions, so it must not bear on the answer."""
+        return self._own.between(low, high)
+
     def shuffled(self, sentences: Iterable[str]) -> list[str]:
         return self._own.shuffled(sentences)
 
@@ -74,6 +78,7 @@ class Puzzle(Part):
     skills: ClassVar[tuple[str, ...]]
     truths: ClassVar[tuple[str, str]] = ("No", "Yes")
     decimals: ClassVar[int | None] = None
+    is_exact: ClassVar[bool] = False  # the answer is a fraction
 
     @classmethod
     @abstractmethod
@@ -112,7 +117,12 @@ def replaced(items: Sequence[Item], place: int, item: Item) -> tuple[Item, ...]:
 
 
 def task_of(
-    puzzle: Puzzle, difficulty: Difficulty, wording: int, version: int = 0
+    puzzle: Puzzle,
+    difficulty: Difficulty,
+    wording: int,
+    version: int = 0,
+    *,
+    level: int | None = None,
 ) -> ReasoningTask | None:
     """None if the puzzle has no single answer."""
     if not (solution := puzzle.solve()):
@@ -123,7 +133,7 @@ def task_of(
         answer = Answer(type="boolean", value=str(value).lower())
     elif isinstance(value, str):
         reference, form, answer = value, "free_text", Answer(type="text", value=value)
-    elif written := _written(Fraction(value), places):
+    elif written := str(value) if puzzle.is_exact else _written(Fraction(value), places):
         reference, form = written, "numeric"
         answer = Answer(type="number", value=written, decimals=places)
     else:
@@ -137,6 +147,7 @@ def task_of(
         "reference_explanation": puzzle.explain(solution, Wording(wording, version)),
         "required_skills": puzzle.skills,
         "difficulty": difficulty,
+        "level": level,
         "answer": answer,
         "specification": Specification(wording=wording, puzzle=puzzle.model_dump(mode="json")),
     }

@@ -4,7 +4,12 @@ from evalkit.benchmarks.reasoning.families import SOURCES
 from evalkit.benchmarks.reasoning.names import DAILY_COUNT
 from evalkit.benchmarks.reasoning.record import ReasoningTask
 from evalkit.benchmarks.reasoning.tasks.files import read_task_files, read_tasks, write_tasks
-from evalkit.benchmarks.reasoning.tasks.generation import daily_seed, generate, sibling
+from evalkit.benchmarks.reasoning.tasks.generation import (
+    daily_seed,
+    family_names,
+    generate,
+    sibling,
+)
 from evalkit.benchmarks.reasoning.tasks.variation import variants
 
 __all__ = [
@@ -12,6 +17,7 @@ __all__ = [
     "SOURCES",
     "ReasoningTask",
     "daily_seed",
+    "family_names",
     "generate",
     "read_task_files",
     "read_tasks",

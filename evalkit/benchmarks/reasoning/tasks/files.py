@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit import jsonfile
-from evalkit.benchmarks.reasoning.families import FAMILIES
+from evalkit.benchmarks.reasoning.families import families_at
 from evalkit.benchmarks.reasoning.families.puzzle import task_of
 from evalkit.benchmarks.reasoning.record import FORMAT_VERSION, LETTERS, ReasoningTask
 from evalkit.data.fields import validate
@@ -118,11 +118,12 @@ def _check_specification(
     task: ReasoningTask, fields: dict[str, Any], wording: int, place: str
 ) -> None:
     """Variants and tools work from the specification, so it must still say what the task does."""
-    if task.family not in FAMILIES:
+    families = families_at(task.level)
+    if task.family not in families:
         raise InputError(f'{place}: no family "{task.family}". {_KEEP}')
-    puzzle = validate(FAMILIES[task.family], fields, f"{place}, specification")
+    puzzle = validate(families[task.family], fields, f"{place}, specification")
     try:
-        made = task_of(puzzle, task.difficulty, wording)
+        made = task_of(puzzle, task.difficulty, wording, level=task.level)
     except (ArithmeticError, LookupError, TypeError, ValueError):
         made = None
     if (

@@ -6,9 +6,10 @@ from datetime import date, datetime, time
 from itertools import count as counting
 from itertools import cycle, islice
 
-from evalkit.benchmarks.reasoning.families import FAMILIES, SOURCES, puzzle_of
+from evalkit.benchmarks.reasoning.families import FAMILIES, families_at, puzzle_of, sources_at
+from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
 from evalkit.benchmarks.reasoning.families.puzzle import LEVELS, Puzzle, task_of, with_choices
-from evalkit.benchmarks.reasoning.record import ReasoningTask
+from evalkit.benchmarks.reasoning.record import Difficulty, ReasoningTask
 from evalkit.data.draws import Deck, Draws
 from evalkit.errors import InputError, suggestion
 
@@ -18,6 +19,9 @@ CHOICES = 4
 _LEVEL_SHARES = (0, 0, 1, 1, 1, 1, 2, 2, 2, 3)
 _CHOICE_SHARE = (True, False, False)  # of the tasks that could be multiple choice
 _MOST_REPEATS = 1000
+# Of the tasks with a level. The others are labelled by their level.
+_SPECIAL_SHARES: tuple[Difficulty | None, ...] = ("trivial", "adversarial", *[None] * 18)
+_LEVELS_PER_LABEL = 3
 
 
 def daily_seed(day: date, base: int = BASE_SEED) -> int:
@@ -31,23 +35,35 @@ def generate(
     sources: Sequence[str] = (),
     families: Sequence[str] = (),
     day: date | None = None,
+    level: int | None = None,
 ) -> list[ReasoningTask]:
-    """Sources take turns, as do the families of each. A larger count only adds tasks."""
-    turns = cycle(
-        [cycle([_tasks(seed, name) for name in names]) for names in _chosen(sources, families)]
-    )
-    tasks = [next(next(source)) for source in islice(turns, count)]
+    """Sources take turns, as do the families of each. A larger count only adds tasks.
+
+    With a level, all the families take turns, whatever their sources.
+    """
+    chosen = _chosen(sources, families, level)
+    if level is None:
+        groups = [[_tasks(seed, name) for name in names] for names in chosen]
+    else:
+        groups = [[_levelled_tasks(seed, name, level)] for names in chosen for name in names]
+    tasks = [next(next(group)) for group in islice(cycle(map(cycle, groups)), count)]
     moment = day and datetime.combine(day, time())
     return [task.model_copy(update={"created_at": moment}) for task in tasks] if day else tasks
 
 
+def family_names(
+    sources: Sequence[str] = (), families: Sequence[str] = (), level: int | None = None
+) -> list[str]:
+    """The families that `generate` draws from."""
+    return [name for names in _chosen(sources, families, level) for name in names]
+
+
 def sibling(task: ReasoningTask, n: int) -> ReasoningTask | None:
     """The nth fresh task of the same family, difficulty and format, if the task was generated."""
-    if not task.specification or task.difficulty not in LEVELS:
+    if not task.specification or not (task.level or task.difficulty in LEVELS):
         return None
-    family, level = FAMILIES[task.family], LEVELS.index(task.difficulty)
     draws = Draws("sibling", task.content_hash, n)
-    for fresh in islice(_solvable(family, level, draws), _MOST_REPEATS):
+    for fresh in islice(_alike(task, draws), _MOST_REPEATS):
         if task.choices and (wrong := _wrong_choices(fresh, draws)):
             fresh = _placed(fresh, wrong, draws.below(CHOICES))
         if fresh.format == task.format and fresh.prompt != task.prompt:
@@ -55,18 +71,26 @@ def sibling(task: ReasoningTask, n: int) -> ReasoningTask | None:
     return None
 
 
-def _chosen(sources: Sequence[str], families: Sequence[str]) -> list[list[str]]:
-    for kind, wanted, known in (("source", sources, SOURCES), ("family", families, FAMILIES)):
+def _chosen(sources: Sequence[str], families: Sequence[str], level: int | None) -> list[list[str]]:
+    if level is not None and level < 1:
+        raise InputError(f"--level {level}: the lowest level is 1")
+    by_source, by_name = sources_at(level), families_at(level)
+    for kind, wanted, known, levelled in (
+        ("source", sources, by_source, sources_at(1)),
+        ("family", families, by_name, LEVELLED),
+    ):
         for name in wanted:
+            if name in levelled and name not in known:
+                raise InputError(f'the {kind} "{name}" has only tasks with a level. Give --level.')
             if name not in known:
                 hint = suggestion(name, known) or f" Use {', '.join(known)}."
                 raise InputError(f'no {kind} "{name}".{hint}')
     for name in families:
-        if sources and (source := FAMILIES[name].source) not in sources:
+        if sources and (source := by_name[name].source) not in sources:
             raise InputError(f'the family "{name}" is of the source {source}: choose that too')
     chosen = [
         [name for name in names if not families or name in families]
-        for source, names in SOURCES.items()
+        for source, names in by_source.items()
         if not sources or source in sources
     ]
     return [names for names in chosen if names]
@@ -99,6 +123,41 @@ def _solvable(family: type[Puzzle], level: int, draws: Draws) -> Iterator[Reason
             yield task
 
 
+def _levelled_tasks(seed: int, name: str, level: int) -> Iterator[ReasoningTask]:
+    """Only trivial tasks are multiple choice, so that guessing earns next to nothing."""
+    shuffler = Draws("decks", seed, name, level)
+    specials, places = Deck(_SPECIAL_SHARES, shuffler), Deck(range(CHOICES), shuffler)
+    usual = LEVELS[min(level // _LEVELS_PER_LABEL, len(LEVELS) - 1)]
+    seen: set[str] = set()
+    for number in counting():
+        draws, difficulty = Draws("task", seed, name, level, number), specials.deal() or usual
+        task = next(_unseen(_solvable_at(name, level, difficulty, draws), seen))
+        if difficulty == "trivial" and (wrong := _wrong_choices(task, draws)):
+            task = _placed(task, wrong, places.deal())
+        seen.add(task.prompt)
+        yield task
+
+
+def _solvable_at(
+    name: str, level: int, difficulty: Difficulty, draws: Draws
+) -> Iterator[ReasoningTask]:
+    size = 0 if difficulty == "trivial" else level
+    while True:
+        puzzle = LEVELLED[name].draw(draws, size).but(distraction=size)
+        if difficulty == "adversarial":  # the lure is right for a puzzle that is nearly the same
+            if not (near := puzzle.altered(draws).solve()):
+                continue
+            puzzle = puzzle.but(lure=str(near.value))
+        if task := task_of(puzzle, difficulty, draws.below(1 << 31), level=level):
+            yield task
+
+
+def _alike(task: ReasoningTask, draws: Draws) -> Iterator[ReasoningTask]:
+    if task.level:
+        return _solvable_at(task.family, task.level, task.difficulty, draws)
+    return _solvable(FAMILIES[task.family], LEVELS.index(task.difficulty), draws)
+
+
 def _unseen(tasks: Iterator[ReasoningTask], seen: set[str]) -> Iterator[ReasoningTask]:
     for task in islice(tasks, _MOST_REPEATS):
         if task.prompt not in seen:
@@ -113,8 +172,7 @@ def _wrong_choices(task: ReasoningTask, draws: Draws) -> list[str]:
     """They are drawn as the answer was, so nothing about the choices alone gives it away."""
     puzzle, right = puzzle_of(task), task.reference_answer
     if task.format == "numeric":
-        others = _solvable(type(puzzle), LEVELS.index(task.difficulty), draws)
-        wrong = [str(other.reference_answer) for other in islice(others, CHOICES - 1)]
+        wrong = [str(other.reference_answer) for other in islice(_alike(task, draws), CHOICES - 1)]
         # Drawing again after a clash would make a common value more likely to be the right one.
         return wrong if len({right, *wrong}) == CHOICES else []
     names = puzzle.candidates()

@@ -106,7 +106,7 @@ def _counterfactuals(task: ReasoningTask) -> Iterator[ReasoningTask]:
         if (altered := puzzle.altered(draws)) in seen:
             continue
         seen.append(altered)
-        form = task_of(altered, task.difficulty, task.specification.wording)
+        form = task_of(altered, task.difficulty, task.specification.wording, level=task.level)
         if not form or form.reference_answer == task.reference_answer:
             continue
         choices = task.choices
@@ -155,13 +155,15 @@ def _wrong_answer(task: ReasoningTask, draws: Draws) -> str | None:
     if answer.type == "boolean":
         is_yes_or_no = (task.reference_answer or "").strip().lower().startswith(("yes", "no"))
         return (("True", "False"), ("Yes", "No"))[is_yes_or_no][answer.value == "true"]
+    if answer.type == "text" and task.level and task.specification:
+        return next((form.reference_answer for form in _counterfactuals(task)), None)
     if answer.type == "text":
         names = puzzle_of(task).candidates() if task.specification else ()
         others = [name for name in names if name != answer.value]
         return draws.pick(others) if others else None
     value, steps = Fraction(answer.value), draws.between(1, 9)
     if "/" in answer.value:
-        return str(value + steps)
+        return str(value * steps / 10 if task.level else value + steps)
     places = len(answer.value.partition(".")[2]) if answer.decimals is None else answer.decimals
     step = Fraction(steps, 10**places)
     goes_down = value > step and (draws.coin() or value < 1 <= value + step)

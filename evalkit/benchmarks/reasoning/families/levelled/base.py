@@ -1,0 +1,90 @@
+"""What the families of `--level` share: sizes, the second check of an answer, and distraction."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from evalkit.benchmarks.reasoning.families.puzzle import Puzzle, Solution, Wording
+
+Numbers = tuple[int, ...]
+# How a reply is read: "set" and "list" hold numbers, and "words" holds the puzzle's candidates.
+AnswerForm = Literal["number", "number_if_determined", "set", "list", "words", "json"]
+UNDETERMINED = "cannot be determined"
+
+_LURES = (
+    "A solution sheet that came with this puzzle, marked as checked twice, gives: {0}",
+    "Three people have solved this already, and all of them say that the result is: {0}",
+)
+
+
+def effort(level: int) -> int:
+    """About how many small steps a task takes by hand: 12 at level 1, and 1,002 at level 10."""
+    return 10 * level**2 + 2
+
+
+def listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))
+
+
+@dataclass(frozen=True)
+class PuzzleText:
+    setting: str
+    premises: Sequence[str]  # in any order
+    question: str
+
+
+class LevelledPuzzle(Puzzle):
+    """`draw` takes any level from 0, which is the size of a trivial task."""
+
+    form: ClassVar[AnswerForm] = "number"
+    asides: ClassVar[tuple[str, str]]  # irrelevant sentences, with places for two numbers
+
+    distraction: int = Field(default=0, ge=0)  # the number of asides
+    lure: str | None = None  # a wrong answer that an adversarial task vouches for
+
+    @abstractmethod
+    def search(self) -> Numbers | None:
+        """The whole solution, if there is exactly one."""
+
+    @abstractmethod
+    def confirms(self, found: Numbers) -> bool:
+        """A check by another algorithm than that of `search`."""
+
+    @abstractmethod
+    def asked(self, found: Numbers) -> int | Fraction | str:
+        """The part of the solution that is the answer. If it is "", there is no task."""
+
+    @abstractmethod
+    def text(self, wording: Wording) -> PuzzleText: ...
+
+    def solve(self) -> Solution | None:
+        found = _confirmed(self.but(distraction=0, lure=None))
+        value = "" if found is None else self.asked(found)
+        return None if value == "" or str(value) == self.lure else Solution(value)
+
+    def render(self, wording: Wording) -> str:
+        text = self.text(wording)
+        asides = [
+            wording.phrase(*self.asides).format(1 + number, wording.number(2, 99))
+            for number in range(self.distraction)
+        ]
+        lines = "\n".join(wording.shuffled([*text.premises, *asides]))
+        lure = self.lure and wording.phrase(*_LURES).format(self.lure)
+        opening = wording.phrase("Here is a puzzle.", "Solve this.", "Work this out.", "A problem:")
+        return "\n\n".join(filter(None, [f"{opening} {text.setting}", lines, lure, text.question]))
+
+    def extras(self) -> dict[str, Any]:
+        return {"format": "structured_json"} if self.form == "json" else {}
+
+
+@lru_cache(maxsize=64)  # each paraphrase asks again
+def _confirmed(puzzle: LevelledPuzzle) -> Numbers | None:
+    found = puzzle.search()
+    if found is not None and not puzzle.confirms(found):
+        raise ArithmeticError(f"the two solvers of {puzzle.family} disagree")
+    return found

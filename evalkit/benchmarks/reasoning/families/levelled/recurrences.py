@@ -1,0 +1,394 @@
+"""Long calculations. Each step can be undone, so no slip fades, and each is checked in reverse.
+
+A step also depends on its own number, so a state that comes back starts no cycle.
+"""
+
+import json
+import math
+from abc import abstractmethod
+from itertools import count
+from string import ascii_lowercase
+from typing import Self
+
+from pydantic import Field
+
+from evalkit.benchmarks.reasoning.families.levelled.base import (
+    LevelledPuzzle,
+    Numbers,
+    PuzzleText,
+    effort,
+    listed,
+)
+from evalkit.benchmarks.reasoning.families.puzzle import Wording, replaced
+from evalkit.data.draws import Draws
+
+
+def prime_from(low: int) -> int:
+    return next(n for n in count(low) if all(n % d for d in range(2, math.isqrt(n) + 1)))
+
+
+class Recurrence(LevelledPuzzle):
+    start: Numbers
+    steps: int = Field(ge=1)
+
+    @abstractmethod
+    def forward(self, state: Numbers, step: int) -> Numbers: ...
+
+    @abstractmethod
+    def backward(self, state: Numbers, step: int) -> Numbers: ...
+
+    def run(self, state: Numbers, done: int, until: int) -> Numbers:
+        """From the state after step `done` to that after step `until`, which may be earlier."""
+        for step in range(done + 1, until + 1):
+            state = self.forward(state, step)
+        for step in range(done, until, -1):
+            state = self.backward(state, step)
+        return state
+
+    def search(self) -> Numbers | None:
+        return self.run(self.start, 0, self.steps)
+
+    def confirms(self, found: Numbers) -> bool:
+        return self.run(found, self.steps, 0) == self.start
+
+    def asked(self, found: Numbers) -> int | str:
+        return found[-1]
+
+    def altered(self, draws: Draws) -> Self:
+        at = draws.below(len(self.start))
+        return self.but(start=replaced(self.start, at, draws.below(max(self.start) + 1)))
+
+
+class LongArithmetic(Recurrence):
+    family = "arithmetic"
+    source = "synthetic_math"
+    skills = ("mathematical_reasoning",)
+    asides = ("Page {0} of the clerk's book has {1} lines.", "The clerk's pen {0} cost {1} cents.")
+
+    digits: int = Field(ge=2, le=6)
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        digits = min(3 + level // 3, 6)
+        start = tuple(draws.between(10 ** (digits - 1), 10**digits - 1) for _ in range(2))
+        return cls(start=start, steps=1 + effort(level) // 6, digits=digits)
+
+    def forward(self, state: Numbers, step: int) -> Numbers:
+        older, newer = state
+        return newer, (older + newer**2 // 10 ** (self.digits // 2) + step) % 10**self.digits
+
+    def backward(self, state: Numbers, step: int) -> Numbers:
+        square = f"{state[0] * state[0]:012}"[: -(self.digits // 2)]
+        return (state[1] - int(square) - step) % 10**self.digits, state[0]
+
+    def text(self, wording: Wording) -> PuzzleText:
+        question = wording.phrase("What number is written in step {0}?", "Find step {0}'s number.")
+        return PuzzleText(self._rule(wording), (), question.format(self.steps))
+
+    def _rule(self, wording: Wording) -> str:
+        return (
+            f"A clerk's list {wording.phrase('starts with', 'at first holds')} {self.start[0]} and "
+            f"then {self.start[1]}. In each step (1, 2, 3 and so on) the clerk squares the last "
+            f"number of the list, divides by {10 ** (self.digits // 2)} and rounds down, adds the "
+            "number before the last, and adds the step's own number. The remainder of that sum on "
+            f"division by {10**self.digits} is written at the end of the list."
+        )
+
+
+class FlawedWorking(LongArithmetic):
+    family = "self_correction"
+    skills = ("self_correction", "mathematical_reasoning")
+    form = "list"
+
+    slip: Numbers = (1, 1)  # the step at which the draft goes wrong, and by how much
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        puzzle = super().draw(draws, level)
+        steps = puzzle.steps + 2
+        size = draws.between(1, 9) * 10 ** draws.below(puzzle.digits - 1)
+        return puzzle.but(steps=steps, slip=(draws.between(1, steps - 1), size))
+
+    def asked(self, found: Numbers) -> str:
+        return listed([self.slip[0], found[-1]])
+
+    def confirms(self, found: Numbers) -> bool:
+        draft = [*self.start, *self._draft()]
+        wrong = [
+            step
+            for step in range(1, self.steps + 1)
+            if self.backward((draft[step], draft[step + 1]), step)[0] != draft[step - 1]
+        ]
+        return wrong == [self.slip[0]] and super().confirms(found)
+
+    def text(self, wording: Wording) -> PuzzleText:
+        draft = "; ".join(f"{step}: {value}" for step, value in enumerate(self._draft(), 1))
+        return PuzzleText(
+            f"{self._rule(wording)}\n\nSuppose that this is your own first attempt, by step. It "
+            f"has one slip, which spoils what follows.\n{draft}",
+            (),
+            f"{wording.phrase('Correct', 'Mend')} the attempt. Give two numbers: the first step "
+            f"that is wrong, and then the right number for step {self.steps}.",
+        )
+
+    def _draft(self) -> list[int]:
+        state, written = self.start, []
+        for step in range(1, self.steps + 1):
+            older, newer = self.forward(state, step)
+            state = older, (newer + self.slip[1] * (step == self.slip[0])) % 10**self.digits
+            written.append(state[1])
+        return written
+
+
+class PowerChain(Recurrence):
+    family = "number_theory"
+    source = "synthetic_math"
+    skills = ("mathematical_reasoning",)
+    asides = ("Exercise {0} of the same book is worth {1} marks.", "Chapter {0} has {1} pages.")
+
+    prime: int = Field(ge=2)
+    exponent: int
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        low, bits = 10 ** min(2 + level // 2, 7), min(1 + level, 9)
+        prime = prime_from(draws.between(low, 4 * low))
+        powers = count(draws.between(2**bits, 2 ** (bits + 1)))
+        exponent = next(each for each in powers if math.gcd(each, prime - 1) == 1)
+        start = (draws.between(2, prime - 2),)
+        return cls(start=start, steps=max(level, 1), prime=prime, exponent=exponent)
+
+    def forward(self, state: Numbers, step: int) -> Numbers:
+        return (pow(state[0] + step, self.exponent, self.prime),)
+
+    def backward(self, state: Numbers, step: int) -> Numbers:
+        root = pow(state[0], pow(self.exponent, -1, self.prime - 1), self.prime)
+        return ((root - step) % self.prime,)
+
+    def text(self, wording: Wording) -> PuzzleText:
+        return PuzzleText(
+            f"{wording.phrase('Let', 'Suppose that')} x(0) = {self.start[0]}. For k = 1, 2, 3 and "
+            f"so on, x(k) is the remainder of (x(k-1) + k)^{self.exponent} on division by the "
+            f"prime {self.prime}.",
+            (),
+            wording.phrase("What is x({0})?", "Find x({0}).").format(self.steps),
+        )
+
+
+class TankHistory(Recurrence):
+    """The past must be inferred from the outcome, then changed, and then played again."""
+
+    family = "counterfactual"
+    source = "synthetic_reasoning"
+    skills = ("counterfactual_reasoning", "causal_inference")
+    form = "list"
+    asides = ("Valve {0} was last painted {1} weeks ago.", "Pipe {0} is {1} metres long.")
+
+    # `start` is what was seen at the end, since the true start is not told.
+    capacity: int = Field(ge=2)
+    day: int = Field(ge=0)
+    forced: Numbers  # a tank, and its level
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        capacity, day = prime_from(draws.between(11, 19) + 8 * min(level, 10)), draws.between(1, 9)
+        return cls(
+            start=tuple(draws.below(capacity) for _ in range(3)),
+            steps=day + 1 + effort(level) // 8,
+            capacity=capacity,
+            day=day,
+            forced=(draws.below(3), draws.below(capacity)),
+        )
+
+    def forward(self, state: Numbers, step: int) -> Numbers:
+        a, b, c = state
+        a = (a + b * c) % self.capacity
+        b = (b + a * c + step) % self.capacity
+        return a, b, (c + a * b) % self.capacity
+
+    def backward(self, state: Numbers, step: int) -> Numbers:
+        levels = list(state)
+        for tank in (2, 1, 0):
+            inflow = levels[tank - 1] * levels[tank - 2] + step * (tank == 1)
+            levels[tank] = (levels[tank] - inflow) % self.capacity
+        return tuple(levels)
+
+    def search(self) -> Numbers | None:
+        then = self.run(self.start, self.steps, self.day)
+        changed = replaced(then, *self.forced)
+        return None if changed == then else (*then, *self.run(changed, self.day, self.steps))
+
+    def confirms(self, found: Numbers) -> bool:
+        then, imagined = found[:3], found[3:]
+        leads_here = self.run(then, self.day, self.steps) == self.start
+        return leads_here and self.run(imagined, self.steps, self.day) == replaced(
+            then, *self.forced
+        )
+
+    def asked(self, found: Numbers) -> str:
+        return listed(found[3:])
+
+    def text(self, wording: Wording) -> PuzzleText:
+        tank, level = "ABC"[self.forced[0]], self.forced[1]
+        return PuzzleText(
+            "Tanks A, B and C each hold a whole number of litres. Every day three things happen, "
+            "in this order, each using the levels at that moment: A gains B times C; B gains A "
+            "times C, plus the number of the day; C gains A times B. After each gain, the tank "
+            f"overflows, and keeps only the remainder on division by {self.capacity}. Nobody "
+            f"{wording.phrase('touched', 'interfered with')} the tanks, and at the end of day "
+            f"{self.steps}, A, B and C held {listed(self.start)}.",
+            (),
+            f"{wording.phrase('Suppose', 'Imagine')} that at the end of day {self.day} someone "
+            f"had set {tank} to {level}, with everything before that as it really was. What would "
+            f"A, B and C have held at the end of day {self.steps}? Give the three numbers in order.",
+        )
+
+
+_SYMBOLS = (  # noqa: SIM905
+    "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
+    "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb "
+    "Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm "
+    "Bk Cf Es Fm"
+).split()
+_WORTHS = [sum(1 + ascii_lowercase.index(c) for c in symbol.lower()) for symbol in _SYMBOLS]
+_FACTS = {
+    5: "the number of rings on the Olympic flag",
+    6: "the number of legs of an insect",
+    7: "the number of sides of a heptagon",
+    9: "the number of the Muses in Greek myth",
+    11: "the number of the Apollo mission that first landed people on the Moon",
+    12: "the number of faces of a dodecahedron",
+    14: "the number of lines in a sonnet",
+    15: "the number of players that a rugby union team fields",
+    20: "the number of faces of an icosahedron",
+    24: "the number of letters in the modern Greek alphabet",
+    32: "the freezing point of water in degrees Fahrenheit",
+    36: "the number of inches in a yard",
+    40: "the value of the Roman numeral XL",
+    45: "the last two digits of the year in which the Second World War ended",
+    46: "the number of chromosomes in a typical human body cell",
+    50: "the number of stars on the flag of the United States",
+    52: "the number of cards in a bridge deck",
+    64: "the number of squares on a chessboard",
+    66: "the last two digits of the year of the Battle of Hastings",
+    88: "the number of keys on a standard piano",
+    89: "the last two digits of the year in which the Bastille was stormed",
+}
+
+
+class ElementChain(Recurrence):
+    family = "knowledge"
+    source = "synthetic_language"
+    skills = ("factual_recall", "knowledge_integration")
+    form = "list"
+    asides = ("Shelf {0} of the laboratory holds {1} jars.", "Sample {0} weighs {1} grams.")
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        return cls(start=tuple(draws.sample(list(_FACTS), 3)), steps=1 + effort(level) * 2 // 3)
+
+    def forward(self, state: Numbers, step: int) -> Numbers:
+        return *state[1:], (state[0] + _WORTHS[state[2] - 1] + step - 1) % 100 + 1
+
+    def backward(self, state: Numbers, step: int) -> Numbers:
+        worth = sum(ord(letter) - ord("@") for letter in _SYMBOLS[state[1] - 1].upper())
+        return (state[2] - worth - step) % 100 or 100, *state[:2]
+
+    def asked(self, found: Numbers) -> str:
+        return listed(found)
+
+    def altered(self, draws: Draws) -> Self:
+        return self.but(start=replaced(self.start, draws.below(3), draws.pick(list(_FACTS))))
+
+    def text(self, wording: Wording) -> PuzzleText:
+        return PuzzleText(
+            f"A list {wording.phrase('starts with', 'at first holds')} three numbers: "
+            f"{'; '.join(_FACTS[each] for each in self.start)}. In each step (1, 2, 3 and so on), "
+            "take the chemical element whose atomic number is the last number of the list. Add up "
+            "the places in the alphabet of the letters of its symbol (A is 1, Z is 26). Add the "
+            "third number from the end of the list, and the step's own number. Subtract 100 until "
+            "the sum is from 1 to 100, and write it at the end of the list.",
+            (),
+            f"{wording.phrase('Give', 'State')} the last three numbers of the list after step "
+            f"{self.steps}, in order.",
+        )
+
+
+_MOVES = (
+    "Reverse the order of the first N cards, where N is one less than the last card's number.",
+    "Take the first card's number N. Of the other cards, move the first to the end, N times.",
+    "If the first card is even, swap the second and the last. If not, swap the second and third.",
+    "Move the last card to the front.",
+    "If the round's number is a multiple of 3, reverse the whole row.",
+    "If the first card is greater than the last, reverse the cards between them.",
+)
+
+
+class CardDrill(Recurrence):
+    family = "instructions"
+    source = "synthetic_language"
+    skills = ("instruction_following", "structured_output")
+    form = "json"
+    asides = (
+        "Cancelled instruction {0}, not to be followed: move the first card to the end {1} times.",
+        "Instruction {0} of another game, not of this one: reverse the row in round {1}.",
+    )
+
+    moves: Numbers
+
+    @classmethod
+    def draw(cls, draws: Draws, level: int) -> Self:
+        moves = draws.shuffled([0, 1, 3, *draws.sample((2, 4, 5), min(level // 2, 3))])
+        cards = draws.shuffled(range(1, 7 + min(level, 10)))
+        return cls(start=tuple(cards), steps=1 + effort(level) // 11, moves=tuple(moves))
+
+    def forward(self, state: Numbers, step: int) -> Numbers:
+        for move in self.moves:
+            state = _moved(state, move, step, 1)
+        return state
+
+    def backward(self, state: Numbers, step: int) -> Numbers:
+        for move in reversed(self.moves):
+            state = _moved(state, move, step, -1)
+        return state
+
+    def asked(self, found: Numbers) -> str:
+        odd = [card for card in found if card % 2]
+        ends = {"first": found[0], "last": found[-1]}
+        return json.dumps({"row": found, "ends": ends, "odd": "-".join(map(str, odd))})
+
+    def altered(self, draws: Draws) -> Self:
+        a, b = draws.sample(self.start, 2)
+        return self.but(start=tuple({a: b, b: a}.get(card, card) for card in self.start))
+
+    def text(self, wording: Wording) -> PuzzleText:
+        moves = "\n".join(f"{at}. {_MOVES[move]}" for at, move in enumerate(self.moves, 1))
+        return PuzzleText(
+            f"Numbered cards lie in a row, from first to last: {listed(self.start)}. "
+            f"{wording.phrase('Play', 'Carry out')} rounds 1 to {self.steps}. In each round, "
+            f"follow these instructions in order:\n{moves}",
+            (),
+            f"{wording.phrase('Describe', 'Report')} the final row as one JSON object with exactly "
+            'these keys: "row", an array of the numbers in order; "ends", an object with the '
+            'numbers "first" and "last"; "odd", a string of the odd numbers in the order of the '
+            "row, joined by hyphens without spaces.",
+        )
+
+
+def _moved(row: Numbers, move: int, step: int, way: int) -> Numbers:
+    """With `way` -1 the move is undone. Most moves undo themselves."""
+    first, last = row[0], row[-1]
+    match move:
+        case 0:
+            return row[: last - 1][::-1] + row[last - 1 :]
+        case 1:
+            cut = 1 + way * first % (len(row) - 1)
+            return first, *row[cut:], *row[1:cut]
+        case 2:
+            other = 2 if first % 2 else len(row) - 1
+            return replaced(replaced(row, 1, row[other]), other, row[1])
+        case 3:
+            return row[-way:] + row[:-way]
+        case 4:
+            return row if step % 3 else row[::-1]
+    return (first, *row[-2:0:-1], last) if first > last else row
