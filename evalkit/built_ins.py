@@ -43,10 +43,12 @@ PUBLISHED_PROBLEMS = {
 COMMANDS = {
     "tests audit": "evalkit.benchmarks.testsuites.audit_command",
     "tests harden": "evalkit.benchmarks.testsuites.harden_command",
+    "levels": "evalkit.benchmarks.reasoning.search.command",
 }
 COMMAND_SUMMARIES = {
     "tests audit": "Measure a test suite's TPR and TNR on known right and wrong solutions",
     "tests harden": "Strengthen a test suite, with a model and feedback",
+    "levels": "Find the level of reasoning tasks at which a model falls to 50%",
 }
 
 # For `tasks generate`, by scenario: a module with `add_flags`, `main` and `merge`.
@@ -84,3 +86,5 @@ NATIVE_TOOL_CALLING = {("reasoning", "native")}
 
 # Switches by which `score --model` finds a run, and what each adds to the file's name.
 FILE_SUFFIXES = {"cot_code_execution": "_cot"}
+# Likewise, flags with a number, which follows that text anywhere in the name's ending.
+FILE_NUMBERS = {"level": "_level"}

@@ -31,6 +31,7 @@ class Say:
     text: str | None
     thinking: str = ""
     finish: str = "stop"  # or "length", or "refusal"
+    calls: tuple = ()  # of tools: each a name, and its arguments as JSON text
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,23 @@ class Call:
         return self.path.endswith("/messages")
 
     @property
+    def responses(self):
+        return self.path.endswith("/responses")
+
+    @property
     def prompt(self):
-        """All the prompt's text, the system message first."""
+        """All the prompt's text, the system message first. A tool's result is "[result] ..."."""
         parts = [self.body.get("system"), self.body.get("prompt")]
-        parts += [message["content"] for message in self.body.get("messages", ())]
+        parts += map(_text_of, self.body.get("messages") or self.body.get("input") or ())
         return "\n\n".join(filter(None, parts))
+
+
+def _text_of(part):
+    content = part.get("content") or part.get("output") or part.get("text") or ""
+    if isinstance(content, list):
+        return "\n\n".join(filter(None, map(_text_of, content)))
+    kind = part.get("type") or part["role"]
+    return "[result] " * (kind in ("tool", "tool_result", "function_call_output")) + content
 
 
 def error(status, message, headers=None, **fields):
@@ -254,7 +267,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not (call.body.get("stream") and provider.streams):
             broken = call.fault in ("drop", "cut", "hang")
             return self.send(Raw(200, _whole(call, answer)), share=0.5 if broken else 1)
-        events = list((_anthropic_events if call.anthropic else _openai_events)(call, answer))
+        events = list(_events(call, answer))
         if call.fault in ("cut", "hang"):
             events = events[:3]
         stream = Raw(200, "".join(events).encode())
@@ -343,7 +356,7 @@ class _Unknown(Exception):
 
 
 _ROUTES = {
-    r"POST (/v1/(?:chat/completions|completions|messages))": _Handler.complete,
+    r"POST (/v1/(?:chat/completions|completions|messages|responses))": _Handler.complete,
     r"POST /v1/files": _Handler.upload,
     r"POST /v1/batches": _Handler.openai_create,
     r"GET /v1/batches/(\w+)": _Handler.openai_status,
@@ -360,33 +373,87 @@ def _usage(call, says):
     """A word is a token."""
     read = len(call.prompt.split())
     written = sum(len(f"{say.thinking} {say.text or ''}".split()) for say in says)
-    if call.anthropic:
+    if call.anthropic or call.responses:
         return {"input_tokens": read, "output_tokens": written}
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
 
 def _blocks(say):
     parts = {"thinking": say.thinking or None, "text": say.text}
-    return [{"type": kind, kind: text} for kind, text in parts.items() if text is not None]
+    blocks = [{"type": kind, kind: text} for kind, text in parts.items() if text is not None]
+    if say.thinking and say.calls:
+        blocks[:1] = [
+            blocks[0] | {"signature": "signed"},
+            {"type": "redacted_thinking", "data": "x"},
+        ]
+    return blocks + [
+        {"type": "tool_use", "id": f"id{number}", "name": name, "input": arguments}
+        for number, (name, arguments) in enumerate(say.calls)
+    ]
+
+
+def _stop_reason(say):
+    return "tool_use" if say.calls and say.finish == "stop" else _ANTHROPIC_FINISH[say.finish]
+
+
+def _finish_reason(say):
+    return "tool_calls" if say.calls and say.finish == "stop" else _OPENAI_FINISH[say.finish]
+
+
+def _tool_calls(say):
+    return [
+        {"id": f"id{number}", "type": "function", "function": {"name": name, "arguments": written}}
+        for number, (name, written) in enumerate(say.calls)
+    ]
+
+
+def _response(call, say):
+    output = []
+    if say.thinking:
+        summary = [{"type": "summary_text", "text": say.thinking}]
+        output += [
+            {"type": "reasoning", "id": "rs", "summary": summary, "encrypted_content": "signed"}
+        ]
+    if say.text is not None:
+        content = [{"type": "output_text", "text": say.text, "annotations": []}]
+        message = {"type": "message", "id": "msg", "role": "assistant", "status": "completed"}
+        output += [message | {"content": content}]
+    output += [
+        {"type": "function_call", "call_id": c["id"], **c["function"]} for c in _tool_calls(say)
+    ]
+    reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(say.finish)
+    return {
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": reason and {"reason": reason},
+        "error": None,
+        "output": output,
+        "usage": _usage(call, [say]),
+    }
 
 
 def _whole(call, says):
     usage = _usage(call, says)
+    if call.responses:
+        return _response(call, says[0])
     if call.anthropic:
-        content, reason = _blocks(says[0]), _ANTHROPIC_FINISH[says[0].finish]
+        content, reason = _blocks(says[0]), _stop_reason(says[0])
+        for block in content:
+            block |= {"input": json.loads(block["input"])} if "input" in block else {}
         return {"type": "message", "content": content, "stop_reason": reason, "usage": usage}
     choices = [
-        {"index": index, "finish_reason": _OPENAI_FINISH[say.finish]}
-        | _openai_part(call, "message", say.text, say.thinking)
+        {"index": index, "finish_reason": _finish_reason(say)}
+        | _openai_part(call, "message", say.text, say.thinking, _tool_calls(say))
         for index, say in enumerate(says)
     ]
     return {"choices": choices, "usage": usage}
 
 
-def _openai_part(call, key, text, thinking=None):
+def _openai_part(call, key, text, thinking=None, calls=()):
     if "prompt" in call.body:
         return {"text": text}
-    return {key: {"content": text, "reasoning_content": thinking or None}}
+    return {
+        key: {"content": text, "reasoning_content": thinking or None, "tool_calls": calls or None}
+    }
 
 
 def _halves(text):
@@ -398,13 +465,40 @@ def _event(data):
     return f"{name}data: {json.dumps(data, ensure_ascii=False)}\n\n"
 
 
+def _events(call, says):
+    if call.responses:
+        return _responses_events(_response(call, says[0]))
+    return (_anthropic_events if call.anthropic else _openai_events)(call, says)
+
+
+def _responses_events(response):
+    begun = {"status": "in_progress", "error": None, "output": [], "usage": None}
+    for kind in ("created", "in_progress"):
+        yield _event({"type": f"response.{kind}", "response": begun})
+    for item in response["output"]:
+        yield _event({"type": "response.output_item.added", "item": {"type": item["type"]}})
+        yield _event({"type": "response.output_item.done", "item": item})
+    yield _event({"type": f"response.{response['status']}", "response": response})
+
+
+def _call_pieces(say, step):
+    """The id and the name come first, and then the arguments in halves."""
+    for index, whole in enumerate(_tool_calls(say)):
+        if step == 0:
+            yield whole | {"index": index, "function": whole["function"] | {"arguments": ""}}
+        elif step < 3:
+            half = _halves(whole["function"]["arguments"])[step - 1]
+            yield {"index": index, "function": {"arguments": half}}
+
+
 def _openai_events(call, says):
     """The choices take turns, as they do in a real stream."""
     for step in range(4):
         for index, say in enumerate(says):
             text = [None, *_halves(say.text), None][step]
-            part = _openai_part(call, "delta", text, say.thinking if step == 0 else None)
-            finish = _OPENAI_FINISH[say.finish] if step == 3 else None
+            thinking, calls = say.thinking if step == 0 else None, list(_call_pieces(say, step))
+            part = _openai_part(call, "delta", text, thinking, calls)
+            finish = _finish_reason(say) if step == 3 else None
             yield _event({"choices": [{"index": index, "finish_reason": finish, **part}]})
     if call.body.get("stream_options", {}).get("include_usage"):
         yield _event({"choices": [], "usage": _usage(call, says)})
@@ -416,14 +510,17 @@ def _anthropic_events(call, says):
     start = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
     yield _event({"type": "message_start", "message": start})
     for index, block in enumerate(_blocks(says[0])):
-        kind = block["type"]
-        empty = block | {kind: ""}
+        streamed = [name for name in ("text", "thinking", "signature", "input") if name in block]
+        empty = block | {name: {} if name == "input" else "" for name in streamed}
         yield _event({"type": "content_block_start", "index": index, "content_block": empty})
-        for half in _halves(block[kind]):
-            delta = {"type": f"{kind}_delta", kind: half}
-            yield _event({"type": "content_block_delta", "index": index, "delta": delta})
+        for name in streamed:
+            for piece in [block[name]] if name == "signature" else _halves(block[name]):
+                delta = {"type": f"{name}_delta", name: piece}
+                if name == "input":
+                    delta = {"type": "input_json_delta", "partial_json": piece}
+                yield _event({"type": "content_block_delta", "index": index, "delta": delta})
         yield _event({"type": "content_block_stop", "index": index})
-    delta = {"stop_reason": _ANTHROPIC_FINISH[says[0].finish]}
+    delta = {"stop_reason": _stop_reason(says[0])}
     written = {"output_tokens": usage["output_tokens"]}
     yield _event({"type": "message_delta", "delta": delta, "usage": written})
     yield _event({"type": "message_stop"})

@@ -68,8 +68,11 @@ class RunLookup:
 
 
 _SUFFIX_SWITCH = Annotated[bool, Flag("the one that was made with this flag")]
+_SUFFIX_NUMBER = Annotated[int | None, Flag("the one with this value", read=read_count)]
 RunSuffixes = make_dataclass(
-    "RunSuffixes", [(n, _SUFFIX_SWITCH, False) for n in built_ins.FILE_SUFFIXES]
+    "RunSuffixes",
+    [(name, _SUFFIX_SWITCH, False) for name in built_ins.FILE_SUFFIXES]
+    + [(name, _SUFFIX_NUMBER, None) for name in built_ins.FILE_NUMBERS],
 )
 
 
@@ -92,6 +95,8 @@ def main(flags: Flags) -> int:
     check_trackers(flags)
     scenarios = scenario_names(flags.get("scenario"))
     paths = [*flags.get("paths", ()), *flags.get("eval_all_file", ())]
+    for flag in flags.keys() & built_ins.FILE_NUMBERS if paths else ():
+        raise InputError(f"--{flag} finds a run of --model. With files, give --by {flag}.")
     found = [_find(flags, name) for name in scenarios or [built_ins.DEFAULT_SCENARIO] if not paths]
     files = files_of(paths or found, scenarios)
     control_files = find_files([*files, *flags.get("control_files", ())])[len(files) :]
@@ -159,15 +164,17 @@ def _find(flags: Flags, scenario: str) -> Path:
     folder = model_folder(output.output_dir, short_name, output.tag)
     suffix = "".join(text for flag, text in built_ins.FILE_SUFFIXES.items() if flag in flags)
     n, temperature = flags.get("n", "*"), flags.get("temperature", "*[0-9]")
-    name = f"{scenario}_{n}_{temperature}{suffix}{EVAL_ALL}"
+    numbers = [f"{text}{flags[f]}_" for f, text in built_ins.FILE_NUMBERS.items() if f in flags]
+    ending = "".join(f"*{number}" for number in numbers) + "*eval_all.json" if numbers else EVAL_ALL
+    name = f"{scenario}_{n}_{temperature}{suffix}{ending}"
     ours, theirs = sorted(folder.glob(name)), sorted(folder.glob(LCB_PREFIX + name))
     if ours and theirs:
         _log.warning("passing over %s: --eval_all_file reads it", theirs[0])
     found = [path for path in ours or theirs if "_shard-" not in path.name]
-    if not found and not suffix:  # a run whose name says more, such as its edit format
+    if not (found or suffix or numbers):  # a run whose name says more, such as its edit format
         found = sorted(folder.glob(name.replace(EVAL_ALL, f"_*{EVAL_ALL}")))
         found = [path for path in found if "_shard-" not in path.name]
-    if not found and not flags.keys() & {"n", "temperature", *built_ins.FILE_SUFFIXES}:
+    if not (found or numbers or flags.keys() & {"n", "temperature", *built_ins.FILE_SUFFIXES}):
         found = sorted(folder.glob(f"*_{scenario}_output{EVAL_ALL}"))  # what `grade` writes
     if len(found) == 1:
         return found[0]

@@ -30,6 +30,7 @@ from evalkit.judge.job import Job
 from evalkit.judge.verdict import Grade
 from evalkit.models.protocol import Prompt
 from evalkit.results.ids import RowFormat
+from evalkit.results.manifest import DataInfo
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Reasoning(Benchmark):
         rows=RowFormat(answer_field="pred_list"),
     )
     options: ReasoningOptions
+    given_tasks: tuple[list[ReasoningTask], DataInfo] | None = None  # by a search for the level
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -71,8 +73,8 @@ class Reasoning(Benchmark):
     def load(self) -> list[Task[Conversation]]:
         from evalkit.benchmarks.reasoning.ensemble import JudgeEnsemble
 
-        options = self.options
-        records, self.data_info = loading.load(self.context.settings.data, options)
+        options, data = self.options, self.context.settings.data
+        records, self.data_info = self.given_tasks or loading.load(data, options)
         by_id = {record.id: record for record in sorted(records, key=lambda r: r.id)}
         self._ensemble = self.context.closing(JudgeEnsemble(self.context, options, by_id))
         generated = [name for name, record in by_id.items() if record.specification]
@@ -201,6 +203,7 @@ def _fields(record: ReasoningTask, options: ReasoningOptions) -> dict[str, Any]:
         "platform": record.source.lower(),
         "task_type": record.family,
         "difficulty": record.difficulty,
+        **({"level": record.level} if record.level else {}),
         **({"contest_date": record.day.isoformat()} if record.day else {}),
         "required_skills": list(record.required_skills),
         "format": record.format,

@@ -16,7 +16,7 @@ from evalkit.results.paths import RunFiles
 
 _log = logging.getLogger(__name__)
 
-GENERATING = ("day", "count", "sources", "families")  # the flags, besides --seed
+GENERATING = ("day", "count", "sources", "families", "level")  # the flags, besides --seed
 _STARTER_SEED, _STARTER_COUNT = 0, 24
 
 
@@ -31,7 +31,14 @@ def load(choice: DataChoice, options: ReasoningOptions) -> tuple[list[ReasoningT
         name, revision, records = source.name, source.revision, read_task_files(source.files)
     else:
         seed, name = _seed(options)
-        records = generate(seed, options.count, sources=options.sources, families=options.families)
+        records = generate(
+            seed,
+            options.count,
+            sources=options.sources,
+            families=options.families,
+            level=options.level,
+        )
+        name += f", level {options.level}" * bool(options.level)
     content = digest_of(*(record.model_dump_json() for record in records))
     return records, DataInfo(name=name, revision=revision, hash=content)
 
@@ -49,14 +56,16 @@ def _seed(options: ReasoningOptions) -> tuple[int, str]:
 
 def identity(choice: DataChoice, options: ReasoningOptions) -> dict[str, Any]:
     """What `grade` needs to generate the same tasks again."""
-    return {} if choice.dataset else options.model_dump(mode="json", include={"seed", *GENERATING})
+    flags = {"seed", *GENERATING} - (set() if options.level else {"level"})  # as older runs have it
+    return {} if choice.dataset else options.model_dump(mode="json", include=flags)
 
 
 def suffix(choice: DataChoice, options: ReasoningOptions) -> str:
     seed = f"_seed{options.seed}" * (options.seed is not None and not choice.dataset)
     day = f"_{options.day}" * bool(options.day)
+    level = f"_level{options.level}" * bool(options.level)
     native = "_native" * (options.tool_calling == "native")
-    return seed + day + native + "_profile" * any(options.forms.values())
+    return seed + day + level + native + "_profile" * any(options.forms.values())
 
 
 def day_to_run(folders: Sequence[Path], ending: str) -> date:

@@ -16,6 +16,8 @@ from evalkit.options import Options
 # From the task's record, the extracted answer and the whole reply, to a verdict or None.
 OwnJudge = Callable[[Mapping[str, Any], str, str], bool | None]
 
+LEVEL_MAX_TOKENS = 32_000  # the default with --level, whose tasks take long replies
+
 _Few = Annotated[int, Field(ge=0, le=20)]
 
 _FULL_PROFILE = {
@@ -48,6 +50,11 @@ class ReasoningOptions(Options):
     count: Annotated[int, Field(ge=1), Flag("tasks to generate")] = DAILY_COUNT
     sources: Annotated[tuple[str, ...], Flag("generate from these sources alone")] = ()
     families: Annotated[tuple[str, ...], Flag("generate from these families alone")] = ()
+    level: Annotated[
+        int | None,
+        Field(ge=1),
+        Flag(f"harder tasks, from 1 with no limit; sets --max_tokens {LEVEL_MAX_TOKENS}"),
+    ] = None
     tool_calling: Annotated[
         Literal["text", "native"], Flag("offer tools in the prompt, or through the API")
     ] = "text"
@@ -104,6 +111,9 @@ class ReasoningOptions(Options):
         if given and not self.judges:
             raise ValueError(f"--{given[0]} needs --judges, such as --judges exact,gpt-6-luna")
         return self
+
+    def implied_flags(self, model: str | None) -> Mapping[str, Any]:
+        return {"max_tokens": LEVEL_MAX_TOKENS} if self.level and model else {}
 
     @property
     def forms(self) -> dict[str, Any]:

@@ -84,10 +84,13 @@ _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown|no such).model|not a valid model"
     r"|model( \S+)? (does not exist|not exist|(is |was )?not found|has been decommissioned)"
 )
-_ABOUT_THE_PROMPT = re.compile(
+_TOO_LONG = re.compile(
     r"context.(length|window|size|limit)|maximum (model|prompt) length|too many tokens"
     r"|(prompt|input|request).{0,40}too.(long|large)|input token count|reduce the length"
-    r"|max_new_tokens|invalid_prompt|content.(filter|policy|management)|flagged"
+    r"|max_new_tokens"
+)
+_ABOUT_THE_PROMPT = re.compile(
+    rf"{_TOO_LONG.pattern}|invalid_prompt|content.(filter|policy|management)|flagged"
 )
 _TOO_LARGE = re.compile(r"request.too.large|enqueued token limit")
 _CUT_AT_CAP = re.compile(r"could not finish the message because max_|output limit was reached")
@@ -115,6 +118,13 @@ def classify(body: Any, status: int | None = None) -> Fault:
     if isinstance(fault, Rejected) and isinstance(error.get("param"), str):
         fault.param = error["param"]
     return fault
+
+
+def is_too_long(reason: str) -> bool:
+    """Whether a sample is missing as it outgrew the context, of a server or of a local model."""
+    if re.search(r"HTTP (408|429)", reason):  # a rate limit may speak of too many tokens
+        return False
+    return bool(_TOO_LONG.search(reason.lower())) or "(--max_model_len)" in reason
 
 
 @contextmanager

@@ -72,6 +72,10 @@ class ExperimentRuns:
         if not flags.keys() & {"dataset", *GENERATING}:
             seed = flags.get("seed", experiment.random_seed)
             shared["dataset"] = str(_task_file(experiment, seed, dry="dry_run" in flags))
+        elif "level" in flags and "task_generation" in experiment.model_fields_set:
+            _log.warning(
+                "with a level, --count and --families choose the tasks: not task_generation"
+            )
         fixed = {"output_dir": self._folder}
         return [Flags(shared | own | flags | fixed, model=own["model"]) for own in chosen]
 
