@@ -41,6 +41,9 @@ _UNWORKED = re.compile(
     r"\b(?:hundred|thousand|million|billion|sqrt|pi)\b|frac\{|\w\(-?\d|\d[xy]\b"
     r"|[\^\u00b2\u00b3\u03c0\u221a]"
 )
+_APPROXIMATION = re.compile(
+    r"(?<=[\d}$)]) ?\(?(?:\u2248|\\approx|~|=|about) ?(?:0?\.\d+|[\d.]+ ?\\?%)\.*\)?"
+)
 _CHANCE = re.compile(r"probabilit|\bchance\b", re.IGNORECASE)
 _IN_PERCENT = re.compile(r"\b(?:in|as a|what) percent|percent(?:age)? (?:chance|probab)", re.I)
 
@@ -92,6 +95,41 @@ def value_of(task: ReasoningTask, answer: str) -> str | None:
         return _json(answer)
     if len(answer) > _LONGEST:
         return None
+    if task.level and task.specification and not task.choices:
+        return _levelled(task, answer)
+    return _single(task, answer)
+
+
+def _levelled(task: ReasoningTask, answer: str) -> str | None:
+    """The task's family says what shape the answer has."""
+    from evalkit.benchmarks.reasoning import listed_answers
+    from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
+
+    family = LEVELLED[task.family]
+    if family.is_exact:  # "2/7 (about 0.29)" gives the fraction
+        answer = re.sub(_APPROXIMATION, "", answer)
+    if family.form == "number":
+        return _single(task, answer)
+    plain = listed_answers.without_markup(answer)
+    if re.search(r"\d", second_thoughts(plain)):
+        return None
+    if family.form == "number_if_determined":
+        if listed_answers.says_undetermined(plain):
+            return listed_answers.UNDETERMINED
+        number = _number_in(answer, task.prompt)
+        return None if number is None else str(number)
+    claim = _claim_of(
+        re.sub(r"(?<=[\w:=]) \((?=[\d, ]+\))", " ", plain)
+        if ":" in plain or "=" in plain
+        else plain
+    )
+    if family.form == "words":
+        return listed_answers.words_in(claim, family.words)
+    return listed_answers.numbers_in(claim, ordered=family.form == "list")
+
+
+def _single(task: ReasoningTask, answer: str) -> str | None:
+    assert task.answer
     if task.answer.type == "number":  # "0.4, or 40%" says one thing twice
         ways = {_typed(task, way) for way in re.split(r",? \(?or ", answer)}
         if len(ways) == 1 and None not in ways and not second_thoughts(answer):

@@ -1,10 +1,12 @@
 """What the families of `--level` share: sizes, the second check of an answer, and distraction."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import count
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -12,7 +14,7 @@ from pydantic import Field
 from evalkit.benchmarks.reasoning.families.puzzle import Puzzle, Solution, Wording
 
 Numbers = tuple[int, ...]
-# How a reply is read: "set" and "list" hold numbers, and "words" holds the puzzle's candidates.
+# How a reply is read: "set" and "list" hold numbers, and "words" holds some of the family's words.
 AnswerForm = Literal["number", "number_if_determined", "set", "list", "words", "json"]
 UNDETERMINED = "cannot be determined"
 
@@ -25,6 +27,10 @@ _LURES = (
 def effort(level: int) -> int:
     """About how many small steps a task takes by hand: 12 at level 1, and 1,002 at level 10."""
     return 10 * level**2 + 2
+
+
+def prime_from(low: int) -> int:
+    return next(n for n in count(low) if all(n % d for d in range(2, math.isqrt(n) + 1)))
 
 
 def listed(items: Iterable[object]) -> str:
@@ -42,6 +48,7 @@ class LevelledPuzzle(Puzzle):
     """`draw` takes any level from 0, which is the size of a trivial task."""
 
     form: ClassVar[AnswerForm] = "number"
+    words: ClassVar[tuple[str, ...]] = ()
     asides: ClassVar[tuple[str, str]]  # irrelevant sentences, with places for two numbers
 
     distraction: int = Field(default=0, ge=0)  # the number of asides
@@ -79,7 +86,7 @@ class LevelledPuzzle(Puzzle):
         return "\n\n".join(filter(None, [f"{opening} {text.setting}", lines, lure, text.question]))
 
     def extras(self) -> dict[str, Any]:
-        return {"format": "structured_json"} if self.form == "json" else {}
+        return {"format": "structured_json"} if self.form == "json" else super().extras()
 
 
 @lru_cache(maxsize=64)  # each paraphrase asks again

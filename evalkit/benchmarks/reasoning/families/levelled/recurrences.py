@@ -18,13 +18,10 @@ from evalkit.benchmarks.reasoning.families.levelled.base import (
     PuzzleText,
     effort,
     listed,
+    prime_from,
 )
 from evalkit.benchmarks.reasoning.families.puzzle import Wording, replaced
 from evalkit.data.draws import Draws
-
-
-def prime_from(low: int) -> int:
-    return next(n for n in count(low) if all(n % d for d in range(2, math.isqrt(n) + 1)))
 
 
 class Recurrence(LevelledPuzzle):
@@ -240,7 +237,7 @@ class TankHistory(Recurrence):
             (),
             f"{wording.phrase('Suppose', 'Imagine')} that at the end of day {self.day} someone "
             f"had set {tank} to {level}, with everything before that as it really was. What would "
-            f"A, B and C have held at the end of day {self.steps}? Give the three numbers in order.",
+            f"A, B and C have held at the end of day {self.steps}? Give the numbers in order.",
         )
 
 
