@@ -17,7 +17,7 @@ from evalkit.replies import split_thinking
 from evalkit.results.journal import SavedReply
 from evalkit.templates import Templates
 
-_MOST_STEPS = 10  # replies with tool calls, for one question; with a level, two more a needed call
+_MOST_STEPS = 10  # replies with tool calls, for one question
 _MOST_FAILED = 3  # steps in a row, with every call failing by the model's own fault
 _MALFORMED = 'write a call as JSON on one line: {"name": "...", "arguments": {...}}'
 _MOST_NATIVE_CALLS = 8  # in one reply, as in text
@@ -72,8 +72,7 @@ class QuestionExchange:
         """Whether this many steps use up the calls that the model may make."""
         recent = [call.result for _, calls in self.steps[:steps][-_MOST_FAILED:] for call in calls]
         is_stuck = steps >= _MOST_FAILED and not any(each.ok or each.planted for each in recent)
-        needed = len(self.question.expected_tool_calls) if self.question.level else 0
-        return is_stuck or steps >= _MOST_STEPS + 2 * needed
+        return is_stuck or steps >= _MOST_STEPS
 
     def run_calls(self, turn: Turn) -> None:
         from evalkit.benchmarks.reasoning.tools.calls import call_tool

@@ -57,7 +57,7 @@ class RequestParams:
         dropped = set(rejected_before).intersection(self._defaults())
         for name in dropped:
             del self._fields[name]
-        for flag in sorted(target.withheld | dropped):
+        for flag in sorted(target.withheld - target.spec.lacks | dropped):
             warn(f"The default --{flag} is not sent to {target.model}, which uses its own.")
 
     @property

@@ -67,8 +67,10 @@ class ResponsesApi(OpenAIApi):
                     raise classify(response)
             reason = (response.get("incomplete_details") or {}).get("reason")
             finish = _FINISHES.get(reason or response.get("status"))
-            choice = _choice(streamed or response["output"], finish) if finish else None
             usage = response.get("usage") or {}
+            if finish == "stop" and (usage.get("output_tokens") or 0) >= self._sampling.max_tokens:
+                finish = "length"  # llama.cpp calls a reply that it cut "completed"
+            choice = _choice(streamed or response["output"], finish) if finish else None
             return Completion([choice], usage.get("input_tokens"), usage.get("output_tokens"))
 
 

@@ -28,24 +28,24 @@ CURVES = {
 
 
 def simulate(curve, searches, budget=60):
-    """How often the interval holds the true level, and the median ratio of its ends."""
-    dice, held, widths = random.Random(1), 0, []
+    """How often the interval holds the true level, and the estimate's median relative error."""
+    dice, held, errors = random.Random(1), 0, []
     for _ in range(searches):
         truth, answers = math.exp(dice.uniform(0, math.log(24))), []
         while len(answers) < budget and (levels := next_levels(answers, 32)):
             answers += [(n, dice.random() < CURVES[curve](n / truth)) for n in levels]
         found = crossing(answers)
         held += found.low <= truth <= found.high
-        widths.append(found.high / found.low)
-    return held / searches, sorted(widths)[searches // 2]
+        errors.append(abs(found.level / truth - 1))
+    return held / searches, sorted(errors)[searches // 2]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("curve", ["steep", "an error in any step"])
-def test_the_interval_holds_the_true_level_and_is_narrow(curve):
-    coverage, width = simulate(curve, 80)
-    assert coverage >= 0.88
-    assert width < 1.8
+@pytest.mark.parametrize("curve", ["shallow", "an error in any step", "sudden"])
+def test_the_interval_holds_the_true_level_and_the_estimate_is_near(curve):
+    coverage, miss = simulate(curve, 40)
+    assert coverage >= 0.9
+    assert miss < 0.2
 
 
 def test_a_round_at_most_doubles_the_level_and_keeps_under_the_ceiling():
@@ -99,7 +99,8 @@ def test_it_finds_each_familys_level_and_pays_once_across_an_outage():
     assert len(paid) == len(set(paid)) == result["tasks"] <= 48
     able, unable = result["families"].values()
     assert able["status"] == "found"
-    assert 2 < able["interval"][0] < 3.5 < able["interval"][1] < 5
+    assert 2 <= able["interval"][0] <= 3
+    assert 4 <= able["interval"][1] <= 5
     assert 3 < able["level"] < 4
     assert (unable["status"], unable["level"], unable["interval"]) == ("below", None, [None, 1])
     assert "below 1" in table

@@ -95,8 +95,8 @@ def _level(family: dict[str, Any]) -> str:
 def _interval(family: dict[str, Any]) -> str:
     low, high = family["interval"]
     if low and high:
-        return f"{low:.1f} to {high:.1f}"
-    return f"{low:.1f} or more" if low else f"{high:.1f} or less" if high else "-"
+        return f"{low} to {high}"
+    return f"{low} or more" if low else f"{high} or less" if high else "-"
 
 
 def _notes(result: dict[str, Any]) -> list[str]:

@@ -6,6 +6,7 @@ exists when the answers separate perfectly, and choosing levels from earlier ans
 as it is.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,12 +29,14 @@ class Crossing:
     """The posterior's median and 95% interval. They may lie outside the levels that were tried."""
 
     level: float
-    low: float
-    high: float
+    low: int
+    high: int
 
 
 def crossing(answers: Sequence[LevelAnswer]) -> Crossing:
-    return Crossing(*_quantiles(answers, (0.5, 0.025, 0.975)))
+    level, low, high = _quantiles(answers, (0.5, 0.025, 0.975))
+    # No task lies between two levels, so the answers cannot say where in that gap a drop is.
+    return Crossing(level, math.floor(low), math.ceil(high))
 
 
 def next_levels(answers: Sequence[LevelAnswer], ceiling: int) -> list[int]:
@@ -42,7 +45,7 @@ def next_levels(answers: Sequence[LevelAnswer], ceiling: int) -> list[int]:
         return []
     if not answers:
         return [1, min(2, ceiling)] * (ROUND // 2)
-    low, *sides, high = _quantiles(answers, (0.025, 0.2, 0.8, 0.975))
+    low, *sides, high = _quantiles(answers, (0.025, 0.1, 0.9, 0.975))
     highest = max(level for level, _ in answers)
     if len(answers) >= _FEWEST_TO_STOP and (high < 1 or low > highest >= ceiling):
         return []

@@ -89,7 +89,7 @@ class FamilySearch:
             return result
         found, top = crossing(answers), levels[-1]
         status = "below" if found.level < 1 else "above" if found.level > top else "found"
-        low = round(min(found.low, top), 2) if found.low >= 1 else None
-        high = round(max(found.high, 1), 2) if found.high <= top else None
+        low = min(found.low, top) if found.low >= 1 else None
+        high = found.high if found.high <= top else None
         level = round(found.level, 2) if status == "found" else None
         return result | {"status": status, "level": level, "interval": [low, high]}
