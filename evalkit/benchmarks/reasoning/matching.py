@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
+from evalkit.benchmarks.reasoning import levelled_answers
 from evalkit.benchmarks.reasoning.extraction import abstains, second_thoughts
 from evalkit.benchmarks.reasoning.record import LETTERS, ReasoningTask
 
@@ -40,9 +41,6 @@ _BOUND = re.compile(
 _UNWORKED = re.compile(
     r"\b(?:hundred|thousand|million|billion|sqrt|pi)\b|frac\{|\w\(-?\d|\d[xy]\b"
     r"|[\^\u00b2\u00b3\u03c0\u221a]"
-)
-_APPROXIMATION = re.compile(
-    r"(?<=[\d}$)]) ?\(?(?:\u2248|\\approx|~|=|about) ?(?:0?\.\d+|[\d.]+ ?\\?%)\.*\)?"
 )
 _CHANCE = re.compile(r"probabilit|\bchance\b", re.IGNORECASE)
 _IN_PERCENT = re.compile(r"\b(?:in|as a|what) percent|percent(?:age)? (?:chance|probab)", re.I)
@@ -101,31 +99,26 @@ def value_of(task: ReasoningTask, answer: str) -> str | None:
 
 
 def _levelled(task: ReasoningTask, answer: str) -> str | None:
-    """The task's family says what shape the answer has."""
-    from evalkit.benchmarks.reasoning import listed_answers
+    """The task's family says what form the answer has."""
     from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
+    from evalkit.benchmarks.reasoning.families.levelled.base import UNDETERMINED, listed
 
-    family = LEVELLED[task.family]
-    if family.is_exact:  # "2/7 (about 0.29)" gives the fraction
-        answer = re.sub(_APPROXIMATION, "", answer)
+    family, plain = LEVELLED[task.family], levelled_answers.without_markup(answer)
     if family.form == "number":
-        return _single(task, answer)
-    plain = listed_answers.without_markup(answer)
-    if re.search(r"\d", second_thoughts(plain)):
+        return _single(task, levelled_answers.fraction_alone(plain) if family.is_exact else answer)
+    doubts = second_thoughts(plain)
+    if re.search(r"\d|determined", doubts) or set(family.words) & set(re.findall(r"\w+", doubts)):
         return None
     if family.form == "number_if_determined":
-        if listed_answers.says_undetermined(plain):
-            return listed_answers.UNDETERMINED
-        number = _number_in(answer, task.prompt)
-        return None if number is None else str(number)
-    claim = _claim_of(
-        re.sub(r"(?<=[\w:=]) \((?=[\d, ]+\))", " ", plain)
-        if ":" in plain or "=" in plain
-        else plain
-    )
+        if levelled_answers.says_undetermined(plain):
+            return UNDETERMINED
+        return None if (number := _number_in(answer, task.prompt)) is None else str(number)
+    claim = _claim_of(levelled_answers.bare_list(plain))
+    if family.form == "calls":
+        return levelled_answers.calls_in(claim, family.words)
     if family.form == "words":
-        return listed_answers.words_in(claim, family.words)
-    return listed_answers.numbers_in(claim, ordered=family.form == "list")
+        return listed(levelled_answers.words_in(claim, family.words)) or None
+    return listed(levelled_answers.numbers_in(claim, ordered=family.form == "list")) or None
 
 
 def _single(task: ReasoningTask, answer: str) -> str | None:

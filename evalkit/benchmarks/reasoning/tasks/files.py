@@ -9,6 +9,7 @@ from typing import Any
 
 from evalkit import jsonfile
 from evalkit.benchmarks.reasoning.families import families_at
+from evalkit.benchmarks.reasoning.families.levelled.base import LevelledPuzzle
 from evalkit.benchmarks.reasoning.families.puzzle import task_of
 from evalkit.benchmarks.reasoning.record import FORMAT_VERSION, LETTERS, ReasoningTask
 from evalkit.data.fields import validate
@@ -17,6 +18,7 @@ from evalkit.errors import InputError
 
 _log = logging.getLogger(__name__)
 
+_FIELDS = ReasoningTask.model_fields.keys() - {"level"}  # that any task may have
 _KEEP = 'To keep it as a task of your own, remove its "specification" and "answer".'
 
 
@@ -36,7 +38,7 @@ def read_tasks(path: Path) -> list[ReasoningTask]:
     foreign: set[str] = set()
     for fields, span in read_rows(path):
         task = read_task(fields, span.place)
-        foreign |= fields.keys() - ReasoningTask.model_fields.keys()
+        foreign |= fields.keys() - (_FIELDS | {"level"} if task.level else _FIELDS)
         if task.id in tasks:
             raise InputError(
                 f'{span.place}: the id "{task.id}" is also that of {places[task.id]}. '
@@ -87,7 +89,12 @@ def _given(fields: Any, place: str) -> Any:
         )
     if not isinstance(given.get("answer", {}), dict):
         raise InputError(f'{place}: write the answer under "reference_answer", not "answer"')
-    lacking = [name for name in ReasoningTask.model_fields if name not in fields]
+    match given.get("specification"):
+        case {"puzzle": {"distraction": _}}:
+            pass
+        case _:  # many data sets have a "level" of their own, which is none of ours
+            given.pop("level", None)
+    lacking = sorted(_FIELDS - fields.keys())
     for name in given:
         is_foreign = name not in ReasoningTask.model_fields
         if is_foreign and (near := difflib.get_close_matches(name.lower(), lacking, 1, 0.85)):
@@ -122,6 +129,8 @@ def _check_specification(
     if task.family not in families:
         raise InputError(f'{place}: no family "{task.family}". {_KEEP}')
     puzzle = validate(families[task.family], fields, f"{place}, specification")
+    if isinstance(puzzle, LevelledPuzzle) and not puzzle.fits(task.prompt):
+        raise InputError(f"{place}: its specification is too large for its prompt. {_KEEP}")
     try:
         made = task_of(puzzle, task.difficulty, wording, level=task.level)
     except (ArithmeticError, LookupError, TypeError, ValueError):

@@ -144,10 +144,10 @@ def _solvable_at(
     size = 0 if difficulty == "trivial" else level
     while True:
         puzzle = LEVELLED[name].draw(draws, size).but(distraction=size)
-        if difficulty == "adversarial":  # the lure is right for a puzzle that is nearly the same
-            if not (near := puzzle.altered(draws).solve()):
+        if difficulty == "adversarial":
+            if not (puzzle.solve() and (lure := puzzle.wrong_answer(draws))):
                 continue
-            puzzle = puzzle.but(lure=str(near.value))
+            puzzle = puzzle.but(lure=lure)
         if task := task_of(puzzle, difficulty, draws.below(1 << 31), level=level):
             yield task
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import islice
 
 from evalkit.benchmarks.reasoning.families import puzzle_of
+from evalkit.benchmarks.reasoning.families.levelled.base import LevelledPuzzle
 from evalkit.benchmarks.reasoning.families.puzzle import replaced, task_of, with_choices
 from evalkit.benchmarks.reasoning.names import ATTACKS
 from evalkit.benchmarks.reasoning.record import LETTERS, Answer, ReasoningTask, in_decimals
@@ -155,15 +156,15 @@ def _wrong_answer(task: ReasoningTask, draws: Draws) -> str | None:
     if answer.type == "boolean":
         is_yes_or_no = (task.reference_answer or "").strip().lower().startswith(("yes", "no"))
         return (("True", "False"), ("Yes", "No"))[is_yes_or_no][answer.value == "true"]
-    if answer.type == "text" and task.level and task.specification:
-        return next((form.reference_answer for form in _counterfactuals(task)), None)
+    if task.level and isinstance(puzzle := puzzle_of(task), LevelledPuzzle):
+        return puzzle.wrong_answer(draws)
     if answer.type == "text":
         names = puzzle_of(task).candidates() if task.specification else ()
         others = [name for name in names if name != answer.value]
         return draws.pick(others) if others else None
     value, steps = Fraction(answer.value), draws.between(1, 9)
     if "/" in answer.value:
-        return str(value * steps / 10 if task.level else value + steps)
+        return str(value + steps)
     places = len(answer.value.partition(".")[2]) if answer.decimals is None else answer.decimals
     step = Fraction(steps, 10**places)
     goes_down = value > step and (draws.coin() or value < 1 <= value + step)

@@ -12,12 +12,14 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from evalkit.benchmarks.reasoning.families.puzzle import Puzzle, Solution, Wording
+from evalkit.data.draws import Draws
 
 Numbers = tuple[int, ...]
-# How a reply is read: "set" and "list" hold numbers, and "words" holds some of the family's words.
-AnswerForm = Literal["number", "number_if_determined", "set", "list", "words", "json"]
+# How a reply is read: "set" and "list" hold numbers, and "words" and nested "calls" its `words`.
+AnswerForm = Literal["number", "number_if_determined", "set", "list", "words", "calls", "json"]
 UNDETERMINED = "cannot be determined"
 
+_ALTERATIONS = 30
 _LURES = (
     "A solution sheet that came with this puzzle, marked as checked twice, gives: {0}",
     "Three people have solved this already, and all of them say that the result is: {0}",
@@ -25,12 +27,18 @@ _LURES = (
 
 
 def effort(level: int) -> int:
-    """About how many small steps a task takes by hand: 12 at level 1, and 1,002 at level 10."""
-    return 10 * level**2 + 2
+    """About how many small steps a task takes by hand: 12 at level 1, and 2,280 at level 10."""
+    return max(2, 12 * level * (2 * level - 1))
 
 
 def prime_from(low: int) -> int:
     return next(n for n in count(low) if all(n % d for d in range(2, math.isqrt(n) + 1)))
+
+
+def stage_sizes(total: int, most: int, least: int) -> Numbers:
+    """A search too large to prove is split. Only the first part is smaller, so none gets easier."""
+    full, rest = divmod(total - 1, most)
+    return max(least, rest + 1), *[most] * full
 
 
 def listed(items: Iterable[object]) -> str:
@@ -84,6 +92,24 @@ class LevelledPuzzle(Puzzle):
         lure = self.lure and wording.phrase(*_LURES).format(self.lure)
         opening = wording.phrase("Here is a puzzle.", "Solve this.", "Work this out.", "A problem:")
         return "\n\n".join(filter(None, [f"{opening} {text.setting}", lines, lure, text.question]))
+
+    def wrong_answer(self, draws: Draws) -> str | None:
+        """That of a like puzzle. It is altered many times, or it would be nearly right."""
+        own, puzzle = self.solve(), self
+        for attempt in range(1, 10 * _ALTERATIONS):
+            puzzle = puzzle.altered(draws)
+            if attempt >= _ALTERATIONS and (other := puzzle.solve()) and other != own:
+                return str(other.value)
+        return None
+
+    def fits(self, prompt: str) -> bool:
+        """Whether it could be this prompt's, which has a line for each level. This is quick."""
+        lines = prompt.count("\n")
+        return self.distraction <= lines and self.work() <= 10 * effort(lines)
+
+    def work(self) -> int:
+        """The steps of `search` that take no room in a file, and so could be made endless there."""
+        return 0
 
     def extras(self) -> dict[str, Any]:
         return {"format": "structured_json"} if self.form == "json" else super().extras()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from evalkit.benchmarks.reasoning.families.levelled.base import (
     Numbers,
     PuzzleText,
     listed,
+    stage_sizes,
 )
 from evalkit.benchmarks.reasoning.families.puzzle import PEOPLE, Wording, replaced
 from evalkit.data.draws import Draws
@@ -33,28 +34,26 @@ class ClubRules(LevelledPuzzle):
     form = "set"
     asides = ("Club {0} meets in room {1}.", "Club {0} is {1} years old.")
 
-    width: int = Field(ge=3, le=_WIDEST)
+    widths: tuple[Annotated[int, Field(ge=3, le=_WIDEST)], ...]  # the clubs of each stage
     stages: tuple[tuple[Numbers, ...], ...]  # of clauses, in which -4 is "not in club 4"
 
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
-        clubs = 3 + 10 * level // 3
-        count = -(-clubs // _WIDEST)
-        width = -(-clubs // count)
-        truth = draws.below(1 << width)
-        stages = []
-        for stage in range(count):
-            truth |= draws.below(1 << width) << stage * width if stage else 0
-            stages.append(_stage(draws, truth, stage * width, width))
-        return cls(width=width, stages=tuple(stages))
+        widths = stage_sizes(3 + 10 * level // 3, _WIDEST, 3)
+        truth, done, stages = 0, 0, []
+        for width in widths:
+            truth |= draws.below(1 << width) << done
+            stages.append(_stage(draws, truth, done, width))
+            done += width
+        return cls(widths=widths, stages=tuple(stages))
 
     def search(self) -> Numbers | None:
-        truth = 0
-        for stage, clauses in enumerate(self.stages):
-            models = list(islice(_models(clauses, truth, stage * self.width, self.width), 2))
+        truth = done = 0
+        for width, clauses in zip(self.widths, self.stages, strict=True):
+            models = list(islice(_models(clauses, truth, done, width), 2))
             if len(models) != 1:
                 return None
-            truth = models[0]
+            truth, done = models[0], done + width
         return tuple(club for club in range(1, truth.bit_length() + 1) if truth >> club - 1 & 1)
 
     def confirms(self, found: Numbers) -> bool:
@@ -72,16 +71,16 @@ class ClubRules(LevelledPuzzle):
         return alive == [sum(1 << club - 1 for club in found)]
 
     def asked(self, found: Numbers) -> str:
-        return listed(club for club in found if club > self.width * (len(self.stages) - 1))
+        return listed(club for club in found if club > sum(self.widths[:-1]))
 
     def altered(self, draws: Draws) -> Self:
-        club = self.width * len(self.stages) - draws.below(self.width)
+        club = sum(self.widths) - draws.below(self.widths[-1])
         last = [tuple(-x if abs(x) == club else x for x in one) for one in self.stages[-1]]
         return self.but(stages=(*self.stages[:-1], tuple(last)))
 
     def text(self, wording: Wording) -> PuzzleText:
-        (name,), clubs = wording.names(PEOPLE, 1), self.width * len(self.stages)
-        rules = []
+        (name,), clubs = wording.names(PEOPLE, 1), sum(self.widths)
+        first, rules = clubs - self.widths[-1] + 1, []
         for *given, last in (clause for clauses in self.stages for clause in clauses):
             group = " and ".join(_membership(-each) for each in given)
             every, none = f"All {group} are {_membership(last)}.", f"None {group} are "
@@ -91,7 +90,7 @@ class ClubRules(LevelledPuzzle):
             'clubs and outside the others. The rules below hold for all residents. "All in 1 and '
             'outside 2 are in 3" means that whoever is in club 1 but not in club 2 is in club 3.',
             rules,
-            f"Which of the clubs {clubs - self.width + 1} to {clubs} is {name} in? List them all.",
+            f"Which of the clubs {first} to {clubs} is {name} in? List them all.",
         )
 
 

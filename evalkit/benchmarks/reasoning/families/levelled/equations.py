@@ -1,7 +1,7 @@
 """Linear systems: to solve, to test for sufficiency, and to infer from experiments."""
 
 from operator import mul
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -24,7 +24,7 @@ Terms = tuple[tuple[int, int], ...]  # unknowns, each with its factor
 class LinearSystem(LevelledPuzzle):
     family = "algebra"
     source = "synthetic_math"
-    skills = ("mathematical_reasoning",)
+    skills: ClassVar[tuple[str, ...]] = ("mathematical_reasoning",)
     asides = ("y{0} is {1} more than an unknown z{0}.", "w{0} is less than {1}.")
 
     unknowns: int = Field(ge=2)
@@ -85,6 +85,9 @@ class LinearSystem(LevelledPuzzle):
 
     def asked(self, found: Numbers) -> int | str:
         return found[self.target]
+
+    def work(self) -> int:
+        return self.unknowns
 
     def altered(self, draws: Draws) -> Self:
         other = draws.below(self.unknowns)

@@ -43,7 +43,7 @@ class SpinnerReport(LevelledPuzzle):
 
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
-        count = min(2 + level, _MOST_SPINNERS)
+        count = min(2 + level * 6 // 5, _MOST_SPINNERS)
         modulus = draws.between(4, 7) + effort(level) * 3 // (2 * count) * (level > 1)
         return cls(
             spinners=tuple(tuple(draws.sample(range(modulus), 3)) for _ in range(count)),
@@ -76,7 +76,10 @@ class SpinnerReport(LevelledPuzzle):
     def asked(self, found: Numbers) -> Fraction:
         outcomes, lie = 3 ** (len(self.spinners) - 1), Fraction(10 - self.honesty, self.modulus - 1)
         weights = [true * self.honesty + (outcomes - true) * lie for true in found]
-        return weights[0] / sum(weights)
+        return Fraction(weights[0], sum(weights))
+
+    def work(self) -> int:
+        return self.modulus
 
     def altered(self, draws: Draws) -> Self:
         return self.but(report=draws.below(self.modulus))

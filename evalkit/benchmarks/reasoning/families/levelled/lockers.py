@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from string import ascii_uppercase
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -14,12 +14,13 @@ from evalkit.benchmarks.reasoning.families.levelled.base import (
     Numbers,
     PuzzleText,
     listed,
+    stage_sizes,
 )
 from evalkit.benchmarks.reasoning.families.puzzle import Wording
 from evalkit.data.draws import Draws
 
 _MOST_SUITS = 7  # that are searched together
-_MOST_LOCKERS = 8
+_MOST_LOCKERS = 10
 # A test of the first card's locker minus the second's, and two ways to say it.
 _RELATIONS: tuple[tuple[Callable[[int], bool], str, str], ...] = (
     (lambda gap: gap == 0, "{0} is in the same locker as {1}.", "{0} and {1} share a locker."),
@@ -29,6 +30,7 @@ _RELATIONS: tuple[tuple[Callable[[int], bool], str, str], ...] = (
     (lambda gap: abs(gap) == 2, "{0} and {1} are 2 apart.", "{1} is 2 away from {0}."),
     (lambda gap: abs(gap) == 3, "{0} and {1} are 3 apart.", "{1} is 3 away from {0}."),
 )
+_SHARES = (0, 1, 2, 3, 3, 3, 4, 4, 4, 5, 5, 5)  # few clues settle a card from its partner
 Clue = tuple[int, int, int]  # a place in _RELATIONS, and two cards
 
 
@@ -42,26 +44,25 @@ class LockerCards(LevelledPuzzle):
     asides = ("Key {0} of the caretaker weighs {1} grams.", "Corridor {0} is {1} metres long.")
 
     lockers: int = Field(ge=3, le=_MOST_LOCKERS)
-    suits: int = Field(ge=1, le=_MOST_SUITS)  # in each stage
+    suits: tuple[Annotated[int, Field(ge=1, le=_MOST_SUITS)], ...]  # in each stage
     stages: tuple[tuple[Clue, ...], ...]
 
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
-        lockers, total = min(4 + level // 2, _MOST_LOCKERS), 1 + (6 * level + 4) // 10
-        count = -(-total // _MOST_SUITS)
-        suits = -(-total // count)
+        lockers = min(4 + level * 3 // 5, _MOST_LOCKERS)
+        suits = stage_sizes(1 + (6 * level + 4) // 10, _MOST_SUITS, 1)
         places: list[int] = []
         stages = []
-        for _ in range(count):
+        for count in suits:
             known = tuple(places)
-            places += [place for _ in range(suits) for place in draws.shuffled(range(lockers))]
+            places += [place for _ in range(count) for place in draws.shuffled(range(lockers))]
             stages.append(_clues(draws, known, tuple(places), lockers))
         return cls(lockers=lockers, suits=suits, stages=tuple(stages))
 
     def search(self) -> Numbers | None:
         places: Numbers = ()
-        for clues in self.stages:
-            cards = len(places) + self.suits * self.lockers
+        for suits, clues in zip(self.suits, self.stages, strict=True):
+            cards = len(places) + suits * self.lockers
             found = list(islice(_layouts(clues, places, cards, self.lockers), 2))
             if len(found) != 1:
                 return None
@@ -78,7 +79,7 @@ class LockerCards(LevelledPuzzle):
         return listed(place + 1 for place in found[-self.lockers :])
 
     def altered(self, draws: Draws) -> Self:
-        cards = self.lockers * self.suits * len(self.stages)
+        cards = self.lockers * sum(self.suits)
         one, other = draws.sample(range(cards - self.lockers, cards), 2)
         swap = {one: other, other: one}
         last = tuple((kind, swap.get(a, a), swap.get(b, b)) for kind, a, b in self.stages[-1])
@@ -88,7 +89,7 @@ class LockerCards(LevelledPuzzle):
         def name(card: int) -> str:
             return f"{_suit(card // self.lockers)}{card % self.lockers + 1}"
 
-        suits = list(map(_suit, range(self.suits * len(self.stages))))
+        suits = list(map(_suit, range(sum(self.suits))))
         return PuzzleText(
             f"Lockers 1 to {self.lockers} stand in a row, from left to right. Each suit of cards "
             f"({listed(suits)}) has {self.lockers} cards, such as A1 to A{self.lockers}. Each "
@@ -118,10 +119,10 @@ def _clues(draws: Draws, known: Numbers, places: Numbers, lockers: int) -> tuple
 
     def about(cards: Sequence[int]) -> Iterator[Clue]:
         while True:
-            others = range(len(known)) if known and not draws.below(8) else new
+            others = range(len(known)) if known and not draws.below(16) else new
             a, b = draws.shuffled([draws.pick(cards), draws.pick(others)])
             kinds = [kind for kind in range(len(_RELATIONS)) if _holds((kind, a, b), places)]
-            if a != b and (kind := draws.pick((0, 1, 2, 3, 3, 4, 4, 5, 5))) in kinds:
+            if a != b and (kind := draws.pick(_SHARES)) in kinds:
                 yield kind, a, b
 
     clues = [next(about([card])) for card in new[: len(new) - lockers]]

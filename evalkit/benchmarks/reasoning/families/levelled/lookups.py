@@ -56,13 +56,19 @@ class LookupChain(LevelledPuzzle, ToolPuzzle):
     def asked(self, found: Numbers) -> int:
         return found[-1]
 
+    def work(self) -> int:
+        return self.rounds
+
     def text(self, wording: Wording) -> PuzzleText:
         premises = [
             f"K{at} is {step.key or f'F{at - 1}'}, stirred. "
             f"F{at} is {wording.phrase(*NAMES[step.tool]).format(f'<K{at}>')}."
             for at, step in enumerate(self.steps, 1)
         ]
-        setting = f"{self._rule()} Below, <K1> stands for the value of K1, and so on."
+        setting = (
+            f"{self._rule()} Stir by hand, since you can call tools only a few times. Below, <K1> "
+            "stands for the value of K1, and so on."
+        )
         return PuzzleText(setting, premises, f"What is F{len(self.steps)}?")
 
     def _rule(self) -> str:
@@ -161,8 +167,8 @@ class StatedFigures(LookupChain):
             f"{value}."
             for step, _, value in self._walk()
         ]
-        asked = "; ".join(NAMES[step.tool][0].format(step.key) for step in self.steps)
-        question = f"Take the last four digits of the sum of these: {asked}. What is that, stirred?"
+        asked = " plus ".join(NAMES[step.tool][0].format(step.key) for step in self.steps)
+        question = f"Take {asked}. Keep the last four digits, and stir that. What is the result?"
         return PuzzleText(self._rule(), facts, question)
 
     def extras(self) -> dict[str, Any]:

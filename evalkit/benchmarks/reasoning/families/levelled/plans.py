@@ -27,11 +27,9 @@ Frontier = dict[Any, list[Numbers]]  # each state, with at most two ways to it
 
 
 class ShortestPlan(LevelledPuzzle):
-    form = "words"
-
     start: int | str
     goal: int | str
-    length: int = Field(ge=1)
+    length: int = Field(ge=1, le=200)
 
     @abstractmethod
     def moved(self, state: Any, move: int) -> Any: ...
@@ -53,6 +51,9 @@ class ShortestPlan(LevelledPuzzle):
         plans = [a + b[::-1] for at in ahead for a in ahead[at] for b in behind.get(at, ())]
         return plans[0] if len(plans) == 1 else None
 
+    def work(self) -> int:
+        return int(3 ** (self.length // 2))
+
     def altered(self, draws: Draws) -> Self:
         plan = [draws.pick(_MOVES) for _ in range(self.length)]
         return self.but(goal=reduce(self.moved, plan, self.start))
@@ -68,13 +69,14 @@ def _widened(frontier: Frontier, step: Callable[[Any, int], Any]) -> Frontier:
 
 def _length(level: int) -> int:
     """A search from both ends then visits about `effort` states."""
-    return next(length for length in count(2) if 9 * 3**length >= effort(level) ** 2)
+    return next(length for length in count(2) if 14 * 3**length >= effort(level) ** 2)
 
 
 class ButtonPlan(ShortestPlan):
     family = "planning"
     source = "synthetic_reasoning"
     skills = ("multi_step_planning",)
+    form = "words"
     words = _BUTTONS
     asides = ("Safe {0}, which is another one, shows {1}.", "Hinge {0} was oiled {1} days ago.")
 
@@ -114,8 +116,8 @@ class ButtonPlan(ShortestPlan):
             "Pressing {0} turns the number n into {1}*n + {2}.",
         )
         return PuzzleText(
-            f"A safe shows the number {self.start}, and opens when it shows {self.goal}. After each "
-            f"press of a button, it keeps only the remainder on division by {self.modulus}.",
+            f"A safe shows the number {self.start}, and opens when it shows {self.goal}. After "
+            f"each press it keeps only the remainder on division by {self.modulus}.",
             [
                 wording.phrase(*frames).format(name, *button)
                 for name, button in zip(_BUTTONS, self.buttons, strict=True)
@@ -129,6 +131,7 @@ class MissingExpression(ShortestPlan):
     family = "code_generation"
     source = "synthetic_code"
     skills = ("code_generation", "code_understanding", "multi_step_planning")
+    form = "calls"
     words = _HELPERS
     asides = ("Module {0} of the project has {1} lines.", "Ticket {0} has been open for {1} days.")
 

@@ -8,7 +8,7 @@ import math
 from abc import abstractmethod
 from itertools import count
 from string import ascii_lowercase
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -51,6 +51,9 @@ class Recurrence(LevelledPuzzle):
     def asked(self, found: Numbers) -> int | str:
         return found[-1]
 
+    def work(self) -> int:
+        return self.steps
+
     def altered(self, draws: Draws) -> Self:
         at = draws.below(len(self.start))
         return self.but(start=replaced(self.start, at, draws.below(max(self.start) + 1)))
@@ -59,7 +62,7 @@ class Recurrence(LevelledPuzzle):
 class LongArithmetic(Recurrence):
     family = "arithmetic"
     source = "synthetic_math"
-    skills = ("mathematical_reasoning",)
+    skills: ClassVar[tuple[str, ...]] = ("mathematical_reasoning",)
     asides = ("Page {0} of the clerk's book has {1} lines.", "The clerk's pen {0} cost {1} cents.")
 
     digits: int = Field(ge=2, le=6)
@@ -102,7 +105,7 @@ class FlawedWorking(LongArithmetic):
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
         puzzle = super().draw(draws, level)
-        steps = puzzle.steps + 2
+        steps = 3 + puzzle.steps * 3 // 4
         size = draws.between(1, 9) * 10 ** draws.below(puzzle.digits - 1)
         return puzzle.but(steps=steps, slip=(draws.between(1, steps - 1), size))
 

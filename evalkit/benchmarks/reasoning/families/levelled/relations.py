@@ -114,7 +114,7 @@ class TwinNetworks(LevelledPuzzle):
 
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
-        size = max(6 + 2 * level, 14 * level - 16)
+        size = max(6 + 2 * level, 18 * level - 24)
         while True:
             tours = [draws.shuffled(range(size)) for _ in range(2)]
             edges = _sorted([(tour[at - 1], tour[at]) for tour in tours for at in range(size)])

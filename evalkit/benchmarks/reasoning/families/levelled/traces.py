@@ -114,6 +114,6 @@ class LoopInput(LoopOutput):
         return PuzzleText(
             self._shown(),
             (),
-            f"A call {wording.phrase('returned', 'gave the result')} `({listed(self.start)})`. Each "
-            f"argument was an integer from 0 to {self.modulus - 1}. Give the arguments in order.",
+            f"A call {wording.phrase('returned', 'gave the result')} `({listed(self.start)})`. "
+            f"Each argument was an integer from 0 to {self.modulus - 1}. Give them in order.",
         )

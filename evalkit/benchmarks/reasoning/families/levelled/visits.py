@@ -59,6 +59,9 @@ class VisitSchedule(LevelledPuzzle):
     def asked(self, found: Numbers) -> int:
         return found[0]
 
+    def work(self) -> int:
+        return self.visits
+
     def altered(self, draws: Draws) -> Self:
         return self.but(waits=replaced(self.waits, draws.below(7), draws.between(1, 39)))
 
@@ -67,8 +70,8 @@ class VisitSchedule(LevelledPuzzle):
         return PuzzleText(
             f"An inspector's visit 1 is on {_WEEKDAYS[self.first.weekday()]}, {self.first} (year, "
             "month and day, in the Gregorian calendar). The number of days from any visit to the "
-            "next is the sum of four things about the earlier visit: the delay for its weekday, its "
-            "day of the month, the number of its month, and the last digit of its own number.",
+            "next is the sum of four things about the earlier visit: the delay for its weekday, "
+            "its day of the month, the number of its month, and the last digit of its own number.",
             [
                 wording.phrase(*frames).format(*pair)
                 for pair in zip(_WEEKDAYS, self.waits, strict=True)

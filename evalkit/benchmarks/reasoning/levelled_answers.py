@@ -1,0 +1,109 @@
+"""Reads the answers of tasks with a level: lists, sets, exact fractions and "undetermined"."""
+
+import re
+from collections.abc import Sequence
+
+_MARKUP = (
+    (r"\\(?:text|textbf|texttt|mathrm|mathbf|operatorname)\{([^{}]*)\}", r"\1"),
+    (r"\\(?:to|rightarrow|mapsto|leftrightarrow)\b|[-=]>|[\u21a6\u2194]", "\u2192"),
+    (r"(?<=\d)(?:\{,\}|\\,|[\u2009\u202f])(?=\d{3}\b)", ""),
+    (r"\\(?:left|right|big|quad|qquad)\b|\\[,;: ]|~", " "),
+    (r"\\[()\[\]]|\\(?=[{}%])|[*`$]", ""),
+    (r"_\{?(\d+)\}?", r"\1"),
+    (r"\u2212", "-"),
+)
+# What leads up to a list, or follows it: a call and its arguments, code, the lamps that are off.
+_FRAME = re.compile(
+    r"\A\w+\([\d, ]*\) ?(?:==?|returns\b|\u2192)|\A.*\breturn\b"
+    r"|\A[^\u2192]*,[^\u2192]*\u2192(?!.*\u2192)"
+    r"|(?:(?<=on)|(?<=lit))(?:[,;]| and) [^;]*\boff\b.*|[;|] ?(?:off|outside|tailor)\b.*",
+    re.DOTALL | re.IGNORECASE,
+)
+# "town 1 is", "2: ", "for step 12": what names an item, and is not its value.
+_LABELS = (
+    r"^\s*(?:[-\u2022]|\d+[.)]) +",
+    r"\b(?:town|(?:end of|on) day) \d+",
+    r"(?<=\d)\D*\bstep \d+(?=\D+\d)",
+    r"(?<!\w)(?<!step )\d+ ?[:=] ?(?=(?:island )?\d)",
+)
+_GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)")
+_FRACTION = re.compile(r"(\d+) ?/ ?([1-9]\d*)|frac\{(\d+)\}\{([1-9]\d*)\}")
+_DECIMAL = re.compile(
+    r"(?:[ ,(=\u2248]|\\approx|or|about|approximately|i\.e\.)*+"
+    r"(\d*\.\d+|\d+(?= ?%))(?: ?(%))?\.*\)?"
+)
+_UNDETERMINED = re.compile(
+    r"\W*(?:(?:it|this|the value(?: of \w+)?|x\d+):? )?(?:is )?"
+    r"(?:can(?:not|['\u2019]t| not) be (?:uniquely )?determined|un(?:der)?determined|indeterminate"
+    r"|not (?:uniquely )?determin(?:ed|able)|not unique|no unique (?:value|solution)|unanswerable"
+    r"|(?:there is )?(?:not enough|insufficient) information)\b"
+    r"(?!.*\b(?:or|but|maybe|probably)\b)",
+    re.IGNORECASE,
+)
+
+
+def without_markup(answer: str) -> str:
+    for pattern, plain in _MARKUP:
+        answer = re.sub(pattern, plain, answer)
+    return answer.strip()
+
+
+def says_undetermined(answer: str) -> bool:
+    return bool(_UNDETERMINED.match(answer))
+
+
+def fraction_alone(answer: str) -> str:
+    """Without a decimal that only says the fraction again, as in "2/7, or about 0.29"."""
+    answer = _ungrouped(answer)
+    if not (fraction := _FRACTION.search(answer)):
+        return answer
+    top, bottom = map(float, filter(None, fraction.groups()))
+
+    def unless_near(found: re.Match[str]) -> str:
+        is_near = abs(float(found[1]) / (100 if found[2] else 1) - top / bottom) < 0.01
+        return "" if is_near else found[0]
+
+    return _DECIMAL.sub(unless_near, answer).strip()
+
+
+def bare_list(answer: str) -> str:
+    """With arrows as labels or as commas, and with no bracket that would pass for an aside."""
+    answer = _FRAME.sub("", answer).strip()
+    answer = answer.replace("\u2192", ":" if re.search(r"[,;\n]", answer) else ",")
+    return re.sub(r"^((?:\D|(?<=[A-Za-z])\d+)*) \((?=\d+,)", r"\1 ", answer)
+
+
+def numbers_in(claim: str, *, ordered: bool) -> list[int]:
+    """A comma inside a number groups its thousands only if the items are set apart otherwise."""
+    for label in _LABELS:
+        claim = re.sub(label, "; ", claim, flags=re.IGNORECASE | re.MULTILINE)
+    if not ordered:
+        claim = re.sub(r"\b(\d{1,4})(?:[-\u2013]| to | through )(\d{1,4})\b", _spelt_out, claim)
+    elif re.search(r"\d(?:, |;| and |\s*\n)", claim):
+        claim = _ungrouped(claim)
+    if re.search(r"\d\.\d", claim):
+        return []
+    numbers = list(map(int, re.findall(r"(?<!\w)-?\d+(?!\w)", claim)))
+    return numbers if ordered else sorted(set(numbers))
+
+
+def words_in(claim: str, words: Sequence[str]) -> list[str]:
+    """Whom or what it names, in order. In "Chen: Rosa" or "Chen's K4 is Rosa", that is Rosa."""
+    known = rf"\b(?:{'|'.join(words)})\b".lower()
+    label = rf"{known}(?:['\u2019]s\b| ?[:=])|\b(?:of|for) {known}"
+    return re.findall(known, re.sub(label, "", claim.lower()))
+
+
+def calls_in(claim: str, functions: Sequence[str]) -> str | None:
+    """An expression that only nests calls on `s`. It is compared, and never run."""
+    code = re.sub(r"\s", "", claim.partition("#")[0].rpartition(": ")[2]).rstrip(".")
+    is_nested = re.fullmatch(rf"(?:(?:{'|'.join(functions)})\()+s\)+", code)
+    return code if is_nested else None
+
+
+def _ungrouped(text: str) -> str:
+    return _GROUPED.sub(lambda found: found[0].replace(",", ""), text)
+
+
+def _spelt_out(span: re.Match[str]) -> str:
+    return " ".join(map(str, range(int(span[1]), int(span[2]) + 1)))
