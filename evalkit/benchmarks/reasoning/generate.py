@@ -38,7 +38,9 @@ class GenerationPlan(FreshSettings):
     seed: int | None = None
     count: int | None = None
     day: date | None = Field(default=None, description="without --seed, this day's set (today's)")
-    sources: tuple[str, ...] = Field(default=(), description=f"of {', '.join(SOURCES)} (all)")
+    sources: tuple[str, ...] = Field(
+        default=(), description=f"of {', '.join(SOURCES)}; with --level, synthetic_language (all)"
+    )
     families: tuple[str, ...] = Field(default=(), description="such as algebra,syllogism (all)")
     level: int | None = Field(default=None, ge=1, description="harder tasks, from 1 with no limit")
     overwrite: bool = Field(default=False, description="replace a file that has other tasks")

@@ -2,6 +2,8 @@ import hashlib
 import json
 import re
 from collections import Counter
+from functools import cache
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -36,8 +38,9 @@ REACH = {"code_input": 1, "constraint": 2, "propositional": 2, "counterfactual":
 REACH |= {"instructions": 6, "temporal": 6, "algebra": 5, "sufficiency": 5, "code_output": 10}
 
 
+@cache
 def usual(family, level):
-    tasks = generate(0, 3, families=[family], level=level)
+    tasks = (generate(seed, 1, families=[family], level=level)[0] for seed in count())
     return next(task for task in tasks if task.difficulty not in ("trivial", "adversarial"))
 
 
@@ -125,7 +128,7 @@ def test_the_second_solver_refuses_a_wrong_solution(family):
 @pytest.mark.slow
 def test_the_bytes_of_a_seed_and_level_are_fixed():
     lines = b"".join(line_of(task) for n in (1, 7) for task in generate(7, 52, level=n))
-    assert hashlib.sha256(lines).hexdigest()[:16] == "HASH"
+    assert hashlib.sha256(lines).hexdigest()[:16] == "4e958f8989933998"
 
 
 @pytest.mark.slow

@@ -1,7 +1,9 @@
 """The families of `--level`, which grow without limit. Their order is part of what a seed means."""
 
 from evalkit.benchmarks.reasoning.families.levelled.base import LevelledPuzzle
+from evalkit.benchmarks.reasoning.families.levelled.cards import CardDrill
 from evalkit.benchmarks.reasoning.families.levelled.clauses import ClubRules, LampParities
+from evalkit.benchmarks.reasoning.families.levelled.elements import ElementChain
 from evalkit.benchmarks.reasoning.families.levelled.equations import (
     DialExperiments,
     LinearSystem,
@@ -18,8 +20,6 @@ from evalkit.benchmarks.reasoning.families.levelled.lookups import (
 )
 from evalkit.benchmarks.reasoning.families.levelled.plans import ButtonPlan, MissingExpression
 from evalkit.benchmarks.reasoning.families.levelled.recurrences import (
-    CardDrill,
-    ElementChain,
     FlawedWorking,
     LongArithmetic,
     PowerChain,

@@ -54,7 +54,7 @@ class ContactChains(LevelledPuzzle):
         """From the other end: whose contact each person is."""
         whose = [{other: person for person, other in enumerate(role)} for role in self.roles]
         for parts in self.definitions:
-            back = {person: person for person in found}
+            back = {person: person for person in range(len(found))}
             for part in reversed(parts):
                 back = {person: whose[part][at] for person, at in back.items()}
             whose.append(back)
@@ -141,7 +141,7 @@ class TwinNetworks(LevelledPuzzle):
             around = [tuple(sorted(colours[other] for other in each)) for each in near]
             colours = _numbered(list(zip(colours, around, strict=True)))
         islands = {colour: island for island, colour in enumerate(colours[size:])}
-        if len(islands) < size or islands.keys() != set(colours[:size]):
+        if not all(near) or len(islands) < size or islands.keys() != set(colours[:size]):
             return None
         return tuple(islands[colour] for colour in colours[:size])
 
