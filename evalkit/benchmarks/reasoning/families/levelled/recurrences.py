@@ -3,12 +3,10 @@
 A step also depends on its own number, so a state that comes back starts no cycle.
 """
 
-import json
 import math
 from abc import abstractmethod
 from itertools import count
-from string import ascii_lowercase
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -51,6 +49,9 @@ class Recurrence(LevelledPuzzle):
     def asked(self, found: Numbers) -> int | str:
         return found[-1]
 
+    def work(self) -> int:
+        return self.steps
+
     def altered(self, draws: Draws) -> Self:
         at = draws.below(len(self.start))
         return self.but(start=replaced(self.start, at, draws.below(max(self.start) + 1)))
@@ -59,7 +60,7 @@ class Recurrence(LevelledPuzzle):
 class LongArithmetic(Recurrence):
     family = "arithmetic"
     source = "synthetic_math"
-    skills = ("mathematical_reasoning",)
+    skills: ClassVar[tuple[str, ...]] = ("mathematical_reasoning",)
     asides = ("Page {0} of the clerk's book has {1} lines.", "The clerk's pen {0} cost {1} cents.")
 
     digits: int = Field(ge=2, le=6)
@@ -102,7 +103,7 @@ class FlawedWorking(LongArithmetic):
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
         puzzle = super().draw(draws, level)
-        steps = puzzle.steps + 2
+        steps = 3 + puzzle.steps * 3 // 4
         size = draws.between(1, 9) * 10 ** draws.below(puzzle.digits - 1)
         return puzzle.but(steps=steps, slip=(draws.between(1, steps - 1), size))
 
@@ -239,153 +240,3 @@ class TankHistory(Recurrence):
             f"had set {tank} to {level}, with everything before that as it really was. What would "
             f"A, B and C have held at the end of day {self.steps}? Give the numbers in order.",
         )
-
-
-_SYMBOLS = (  # noqa: SIM905
-    "H He Li Be B C N O F Ne Na Mg Al Si P S Cl Ar K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se "
-    "Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La Ce Pr Nd Pm Sm Eu Gd Tb "
-    "Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po At Rn Fr Ra Ac Th Pa U Np Pu Am Cm "
-    "Bk Cf Es Fm"
-).split()
-_WORTHS = [sum(1 + ascii_lowercase.index(c) for c in symbol.lower()) for symbol in _SYMBOLS]
-_FACTS = {
-    5: "the number of rings on the Olympic flag",
-    6: "the number of legs of an insect",
-    7: "the number of sides of a heptagon",
-    9: "the number of the Muses in Greek myth",
-    11: "the number of the Apollo mission that first landed people on the Moon",
-    12: "the number of faces of a dodecahedron",
-    14: "the number of lines in a sonnet",
-    15: "the number of players that a rugby union team fields",
-    20: "the number of faces of an icosahedron",
-    24: "the number of letters in the modern Greek alphabet",
-    32: "the freezing point of water in degrees Fahrenheit",
-    36: "the number of inches in a yard",
-    40: "the value of the Roman numeral XL",
-    45: "the last two digits of the year in which the Second World War ended",
-    46: "the number of chromosomes in a typical human body cell",
-    50: "the number of stars on the flag of the United States",
-    52: "the number of cards in a bridge deck",
-    64: "the number of squares on a chessboard",
-    66: "the last two digits of the year of the Battle of Hastings",
-    88: "the number of keys on a standard piano",
-    89: "the last two digits of the year in which the Bastille was stormed",
-}
-
-
-class ElementChain(Recurrence):
-    family = "knowledge"
-    source = "synthetic_language"
-    skills = ("factual_recall", "knowledge_integration")
-    form = "list"
-    asides = ("Shelf {0} of the laboratory holds {1} jars.", "Sample {0} weighs {1} grams.")
-
-    @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        return cls(start=tuple(draws.sample(list(_FACTS), 3)), steps=1 + effort(level) * 2 // 3)
-
-    def forward(self, state: Numbers, step: int) -> Numbers:
-        return *state[1:], (state[0] + _WORTHS[state[2] - 1] + step - 1) % 100 + 1
-
-    def backward(self, state: Numbers, step: int) -> Numbers:
-        worth = sum(ord(letter) - ord("@") for letter in _SYMBOLS[state[1] - 1].upper())
-        return (state[2] - worth - step) % 100 or 100, *state[:2]
-
-    def asked(self, found: Numbers) -> str:
-        return listed(found)
-
-    def altered(self, draws: Draws) -> Self:
-        return self.but(start=replaced(self.start, draws.below(3), draws.pick(list(_FACTS))))
-
-    def text(self, wording: Wording) -> PuzzleText:
-        return PuzzleText(
-            f"A list {wording.phrase('starts with', 'at first holds')} three numbers: "
-            f"{'; '.join(_FACTS[each] for each in self.start)}. In each step (1, 2, 3 and so on), "
-            "take the chemical element whose atomic number is the last number of the list. Add up "
-            "the places in the alphabet of the letters of its symbol (A is 1, Z is 26). Add the "
-            "third number from the end of the list, and the step's own number. Subtract 100 until "
-            "the sum is from 1 to 100, and write it at the end of the list.",
-            (),
-            f"{wording.phrase('Give', 'State')} the last three numbers of the list after step "
-            f"{self.steps}, in order.",
-        )
-
-
-_MOVES = (
-    "Reverse the order of the first N cards, where N is one less than the last card's number.",
-    "Take the first card's number N. Of the other cards, move the first to the end, N times.",
-    "If the first card is even, swap the second and the last. If not, swap the second and third.",
-    "Move the last card to the front.",
-    "If the round's number is a multiple of 3, reverse the whole row.",
-    "If the first card is greater than the last, reverse the cards between them.",
-)
-
-
-class CardDrill(Recurrence):
-    family = "instructions"
-    source = "synthetic_language"
-    skills = ("instruction_following", "structured_output")
-    form = "json"
-    asides = (
-        "Cancelled instruction {0}, not to be followed: move the first card to the end {1} times.",
-        "Instruction {0} of another game, not of this one: reverse the row in round {1}.",
-    )
-
-    moves: Numbers
-
-    @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        moves = draws.shuffled([0, 1, 3, *draws.sample((2, 4, 5), min(level // 2, 3))])
-        cards = draws.shuffled(range(1, 7 + min(level, 10)))
-        return cls(start=tuple(cards), steps=1 + effort(level) // 11, moves=tuple(moves))
-
-    def forward(self, state: Numbers, step: int) -> Numbers:
-        for move in self.moves:
-            state = _moved(state, move, step, 1)
-        return state
-
-    def backward(self, state: Numbers, step: int) -> Numbers:
-        for move in reversed(self.moves):
-            state = _moved(state, move, step, -1)
-        return state
-
-    def asked(self, found: Numbers) -> str:
-        odd = [card for card in found if card % 2]
-        ends = {"first": found[0], "last": found[-1]}
-        return json.dumps({"row": found, "ends": ends, "odd": "-".join(map(str, odd))})
-
-    def altered(self, draws: Draws) -> Self:
-        a, b = draws.sample(self.start, 2)
-        return self.but(start=tuple({a: b, b: a}.get(card, card) for card in self.start))
-
-    def text(self, wording: Wording) -> PuzzleText:
-        moves = "\n".join(f"{at}. {_MOVES[move]}" for at, move in enumerate(self.moves, 1))
-        return PuzzleText(
-            f"Numbered cards lie in a row, from first to last: {listed(self.start)}. "
-            f"{wording.phrase('Play', 'Carry out')} rounds 1 to {self.steps}. In each round, "
-            f"follow these instructions in order:\n{moves}",
-            (),
-            f"{wording.phrase('Describe', 'Report')} the final row as one JSON object with exactly "
-            'these keys: "row", an array of the numbers in order; "ends", an object with the '
-            'numbers "first" and "last"; "odd", a string of the odd numbers in the order of the '
-            "row, joined by hyphens without spaces.",
-        )
-
-
-def _moved(row: Numbers, move: int, step: int, way: int) -> Numbers:
-    """With `way` -1 the move is undone. Most moves undo themselves."""
-    first, last = row[0], row[-1]
-    match move:
-        case 0:
-            return row[: last - 1][::-1] + row[last - 1 :]
-        case 1:
-            cut = 1 + way * first % (len(row) - 1)
-            return first, *row[cut:], *row[1:cut]
-        case 2:
-            other = 2 if first % 2 else len(row) - 1
-            return replaced(replaced(row, 1, row[other]), other, row[1])
-        case 3:
-            return row[-way:] + row[:-way]
-        case 4:
-            return row if step % 3 else row[::-1]
-    return (first, *row[-2:0:-1], last) if first > last else row

@@ -54,7 +54,7 @@ class ContactChains(LevelledPuzzle):
         """From the other end: whose contact each person is."""
         whose = [{other: person for person, other in enumerate(role)} for role in self.roles]
         for parts in self.definitions:
-            back = {person: person for person in found}
+            back = {person: person for person in range(len(found))}
             for part in reversed(parts):
                 back = {person: whose[part][at] for person, at in back.items()}
             whose.append(back)
@@ -114,7 +114,7 @@ class TwinNetworks(LevelledPuzzle):
 
     @classmethod
     def draw(cls, draws: Draws, level: int) -> Self:
-        size = max(6 + 2 * level, 14 * level - 16)
+        size = max(6 + 2 * level, 18 * level - 24)
         while True:
             tours = [draws.shuffled(range(size)) for _ in range(2)]
             edges = _sorted([(tour[at - 1], tour[at]) for tour in tours for at in range(size)])
@@ -141,7 +141,7 @@ class TwinNetworks(LevelledPuzzle):
             around = [tuple(sorted(colours[other] for other in each)) for each in near]
             colours = _numbered(list(zip(colours, around, strict=True)))
         islands = {colour: island for island, colour in enumerate(colours[size:])}
-        if len(islands) < size or islands.keys() != set(colours[:size]):
+        if not all(near) or len(islands) < size or islands.keys() != set(colours[:size]):
             return None
         return tuple(islands[colour] for colour in colours[:size])
 
