@@ -10,6 +10,7 @@ import pytest
 
 from evalkit.benchmarks.reasoning.dialogue import statement
 from evalkit.benchmarks.reasoning.search.estimate import crossing, next_levels
+from evalkit.benchmarks.reasoning.search.family import FamilySearch, Probe
 from evalkit.benchmarks.reasoning.tasks import family_names, generate
 from tests.benchmarks.reasoning.scripted import Model
 from tests.command import evalkit, refusal
@@ -55,6 +56,12 @@ def test_a_round_at_most_doubles_the_level_and_keeps_under_the_ceiling():
         tops.append(max(levels))
     assert tops[:5] == [2, 4, 8, 16, 20]
     assert len(answers) < 60
+
+
+def test_one_wrong_answer_does_not_put_a_model_below_level_1():
+    (task,) = generate(0, 1, families=[FIRST], level=1)
+    assert FamilySearch(FIRST, [Probe(task, "wrong")]).result()["status"] == "unmeasured"
+    assert FamilySearch(FIRST, [Probe(task, "wrong")] * 12).result()["status"] == "below"
 
 
 def scripted(part):

@@ -91,5 +91,7 @@ class FamilySearch:
         status = "below" if found.level < 1 else "above" if found.level > top else "found"
         low = min(found.low, top) if found.low >= 1 else None
         high = found.high if found.high <= top else None
+        if status != "found" and not (low or high):
+            return result
         level = round(found.level, 2) if status == "found" else None
         return result | {"status": status, "level": level, "interval": [low, high]}
