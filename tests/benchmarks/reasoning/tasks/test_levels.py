@@ -28,13 +28,16 @@ from evalkit.benchmarks.reasoning.tasks.files import line_of
 from evalkit.benchmarks.reasoning.tools.calls import call_tool
 from evalkit.data.draws import Draws
 from evalkit.errors import InputError
+from tests.benchmarks.reasoning.scripted import Model
 from tests.benchmarks.reasoning.tasks.levelled_solvers import SOLVERS, stirred
 from tests.command import evalkit
 
 FAMILIES = family_names(level=1)
 TOOL_CHAINS = ["single_tool", "multi_tool", "tool_selection", "error_recovery"]
 # The highest level at which trying everything is quick.
-REACH = {"code_input": 1, "constraint": 2, "propositional": 2, "counterfactual": 2, "ambiguity": 2}
+REACH = {"code_input": 1} | dict.fromkeys(
+    ("constraint", "propositional", "counterfactual", "ambiguity", "analogy"), 2
+)
 REACH |= {"instructions": 6, "temporal": 6, "algebra": 5, "sufficiency": 5, "code_output": 10}
 
 
@@ -174,6 +177,16 @@ def test_shards_merge_into_the_whole_and_it_verifies(tmp_path):
     assert read_tasks(tmp_path / "t.jsonl") == generate(7, 26, level=2)
     ran = evalkit("tasks", "verify", "--scenario", "reasoning", "--dataset", tmp_path / "t.jsonl")
     assert ran.status == 0, ran.out + ran.err
+
+
+@pytest.mark.slow
+def test_a_model_that_is_right_gets_full_marks_in_every_form_and_round(study, folder):
+    tasks = [usual(name, 1) for name in ("sufficiency", "instructions", "error_recovery")]
+    study(Model(tasks, rounds=2), counterfactuals=1, attacks=("semantic_trap",), rounds=2)
+    (path,) = (folder / "model").rglob("*_eval_all.json")
+    rows = json.loads(path.read_text())
+    forms = [form for row in rows for form in (row, *row["variants"].values())]
+    assert len(forms) == 3 * 6 and all(form["graded_list"] == [True] for form in forms)
 
 
 def test_a_wrong_choice_of_level_is_refused():
