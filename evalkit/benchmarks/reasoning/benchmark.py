@@ -30,6 +30,7 @@ from evalkit.judge.job import Job
 from evalkit.judge.verdict import Grade
 from evalkit.models.protocol import Prompt
 from evalkit.results.ids import RowFormat
+from evalkit.results.manifest import DataInfo
 
 _log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Reasoning(Benchmark):
         rows=RowFormat(answer_field="pred_list"),
     )
     options: ReasoningOptions
+    given_tasks: tuple[list[ReasoningTask], DataInfo] | None = None  # by a search for the level
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -71,8 +73,8 @@ class Reasoning(Benchmark):
     def load(self) -> list[Task[Conversation]]:
         from evalkit.benchmarks.reasoning.ensemble import JudgeEnsemble
 
-        options = self.options
-        records, self.data_info = loading.load(self.context.settings.data, options)
+        options, data = self.options, self.context.settings.data
+        records, self.data_info = self.given_tasks or loading.load(data, options)
         by_id = {record.id: record for record in sorted(records, key=lambda r: r.id)}
         self._ensemble = self.context.closing(JudgeEnsemble(self.context, options, by_id))
         generated = [name for name, record in by_id.items() if record.specification]
@@ -80,8 +82,8 @@ class Reasoning(Benchmark):
         return [
             Task(
                 name,
-                Conversation((record,)),
-                fields=_fields(record) | {"calibration_bins": options.calibration_bins},
+                self._conversation(record),
+                fields=_fields(record, options),
                 variants=_LazyVariants(partial(self._variants, record)),
                 known_answers=_known_answers(record),
             )
@@ -94,7 +96,7 @@ class Reasoning(Benchmark):
 
     def extract(self, task: Task[Conversation], sample: Sample) -> str | None:
         *earlier, last = sample.turns
-        return exchanges(task.data, earlier)[-1].answer_in(last.reply.text)
+        return exchanges(task.data, earlier)[-1].answer_in(last.reply)
 
     def prepare(self, tasks: Sequence[Task[Conversation]]) -> list[Task[Conversation]]:
         ensemble = self._ensemble
@@ -148,12 +150,16 @@ class Reasoning(Benchmark):
             **loading.identity(self.context.settings.data, options),
             **options.forms,
             **({"round_tasks": options.round_tasks} if options.rounds else {}),
+            **({"tool_calling": "native"} if options.tool_calling == "native" else {}),
         }
 
     def grading_settings(self) -> dict[str, Any]:
         if not self._ensemble.names:
             return {"rules": "exact"}
         return {"rules": "judges", **self._ensemble.settings}
+
+    def _conversation(self, *questions: ReasoningTask, feedback: bool = False) -> Conversation:
+        return Conversation(questions, feedback, native_tools=self.options.tool_calling == "native")
 
     def _variants(self, record: ReasoningTask) -> dict[str, Task[Conversation]]:
         from evalkit.benchmarks.reasoning.tasks import variants
@@ -171,10 +177,10 @@ class Reasoning(Benchmark):
         forms = {}
         for name, other in others.items():
             fields = {"variant_type": other.variant_type, **_question_fields(other)}
-            forms[name] = Task(record.id, Conversation((other,)), fields=fields)
+            forms[name] = Task(record.id, self._conversation(other), fields=fields)
         if questions := self._rounds(record):
             for arm in ("feedback", "control"):
-                conversation = Conversation(questions, gives_feedback=arm == "feedback")
+                conversation = self._conversation(*questions, feedback=arm == "feedback")
                 forms[arm] = Task(record.id, conversation, fields={"variant_type": arm})
         return forms
 
@@ -189,7 +195,7 @@ class Reasoning(Benchmark):
         return questions if all(siblings) else ()
 
 
-def _fields(record: ReasoningTask) -> dict[str, Any]:
+def _fields(record: ReasoningTask, options: ReasoningOptions) -> dict[str, Any]:
     tools = list(dict.fromkeys(call.name for call in record.expected_tool_calls))
     return {
         "question_id": record.id,
@@ -197,12 +203,15 @@ def _fields(record: ReasoningTask) -> dict[str, Any]:
         "platform": record.source.lower(),
         "task_type": record.family,
         "difficulty": record.difficulty,
+        **({"level": record.level} if record.level else {}),
         **({"contest_date": record.day.isoformat()} if record.day else {}),
         "required_skills": list(record.required_skills),
         "format": record.format,
         "content_hash": record.content_hash,
         **_question_fields(record),
         **({"expected_tools": tools} if record.available_tools else {}),
+        **({"tool_calling": options.tool_calling} if record.available_tools else {}),
+        "calibration_bins": options.calibration_bins,
     }
 
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 
+from evalkit.benchmarks.reasoning import levelled_answers
 from evalkit.benchmarks.reasoning.extraction import abstains, second_thoughts
 from evalkit.benchmarks.reasoning.record import LETTERS, ReasoningTask
 
@@ -70,7 +71,7 @@ def is_open(task: ReasoningTask) -> bool:
         return True
     if task.format == "structured_json":
         return _json(task.answer.value) is None
-    return len(task.answer.value.split()) > _MOST_WORDS
+    return not task.specification and len(task.answer.value.split()) > _MOST_WORDS
 
 
 def matches(task: ReasoningTask, answer: str) -> bool | None:
@@ -92,6 +93,36 @@ def value_of(task: ReasoningTask, answer: str) -> str | None:
         return _json(answer)
     if len(answer) > _LONGEST:
         return None
+    if task.level and task.specification and not task.choices:
+        return _levelled(task, answer)
+    return _single(task, answer)
+
+
+def _levelled(task: ReasoningTask, answer: str) -> str | None:
+    """The task's family says what form the answer has."""
+    from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
+    from evalkit.benchmarks.reasoning.families.levelled.base import UNDETERMINED, listed
+
+    family, plain = LEVELLED[task.family], levelled_answers.without_markup(answer)
+    if family.form == "number":
+        return _single(task, levelled_answers.fraction_alone(plain) if family.is_exact else answer)
+    doubts = second_thoughts(plain)
+    if re.search(r"\d|determined", doubts) or set(family.words) & set(re.findall(r"\w+", doubts)):
+        return None
+    if family.form == "number_if_determined":
+        if levelled_answers.says_undetermined(plain):
+            return UNDETERMINED
+        return None if (number := _number_in(answer, task.prompt)) is None else str(number)
+    claim = _claim_of(levelled_answers.bare_list(plain))
+    if family.form == "calls":
+        return levelled_answers.calls_in(claim, family.words)
+    if family.form == "words":
+        return listed(levelled_answers.words_in(claim, family.words)) or None
+    return listed(levelled_answers.numbers_in(claim, ordered=family.form == "list")) or None
+
+
+def _single(task: ReasoningTask, answer: str) -> str | None:
+    assert task.answer
     if task.answer.type == "number":  # "0.4, or 40%" says one thing twice
         ways = {_typed(task, way) for way in re.split(r",? \(?or ", answer)}
         if len(ways) == 1 and None not in ways and not second_thoughts(answer):
