@@ -10,9 +10,9 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from evalkit import cached_http as site
 from evalkit.benchmarks.reasoning.experiment import file as experiment_file
 from evalkit.benchmarks.reasoning.experiment.runs import ExperimentRuns
-from evalkit.benchmarks.reasoning.sources import http as site
 from evalkit.benchmarks.reasoning.tasks import generate, read_tasks
 from evalkit.cli import run
 from evalkit.cli.grid import GridRun

@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 
 import httpx2
 
-from evalkit.benchmarks.reasoning.sources.http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.benchmarks.reasoning.sources.questions import Document
 from evalkit.benchmarks.reasoning.sources.settings import FreshSettings
+from evalkit.cached_http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.errors import InputError
 
 PER_MINUTE = 20  # its manual asks for 3 seconds between calls
@@ -24,7 +24,7 @@ _SPACES = {"": "http://www.w3.org/2005/Atom", "search": "http://a9.com/-/spec/op
 def fetch_abstracts(settings: FreshSettings) -> list[list[Document]]:
     """For each category, newest first."""
     with httpx2.Client(headers={"User-Agent": "evalkit"}) as client:
-        api = CachedHttpClient(client, settings, PER_MINUTE)
+        api = CachedHttpClient(client, settings.cache, settings.cache_ttl_hours, PER_MINUTE)
         return [_documents(api, category, settings) for category in settings.arxiv_categories]
 
 

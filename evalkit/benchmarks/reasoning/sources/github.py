@@ -1,20 +1,17 @@
 """A repository's newest issues, through GitHub's REST API."""
 
-import os
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import httpx2
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
-from evalkit.benchmarks.reasoning.sources.http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.benchmarks.reasoning.sources.questions import BUG, FEATURE, Document
 from evalkit.benchmarks.reasoning.sources.settings import FreshSettings
+from evalkit.cached_http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.errors import InputError
-
-TOKEN = "GITHUB_TOKEN"
+from evalkit.github import TOKEN, github_client
 
 _LONGEST_BODY = 2000
 # The whole label, after any prefix like "type: ". So "not a bug" and "debugger" are no bugs.
@@ -48,17 +45,8 @@ _ISSUES = TypeAdapter(list[_Issue])
 
 def fetch_issues(settings: FreshSettings) -> list[list[Document]]:
     """For each repository, newest first."""
-    headers = {
-        "Accept": "application/vnd.github+json",
-        "X-GitHub-Api-Version": "2022-11-28",
-        "User-Agent": "evalkit",
-    }
-    if token := os.environ.get(TOKEN, "").strip():
-        if not re.fullmatch(r"[!-~]+", token):
-            raise InputError(f"{TOKEN} has a space or an odd character in it. Copy it again.")
-        headers["Authorization"] = f"Bearer {token}"
-    with httpx2.Client(headers=headers) as client:
-        api = CachedHttpClient(client, settings)
+    with github_client() as client:
+        api = CachedHttpClient(client, settings.cache, settings.cache_ttl_hours)
         return [_documents(api, repo, settings) for repo in settings.github_repos]
 
 

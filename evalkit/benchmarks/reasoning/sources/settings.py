@@ -2,11 +2,12 @@
 
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from evalkit import folders
+from evalkit.cached_http import ApiAddress
+from evalkit.github import GITHUB_URL
 
 
 class FreshSettings(BaseModel):
@@ -18,10 +19,10 @@ class FreshSettings(BaseModel):
     github_issues_per_repo: int = Field(default=50, ge=1, description="the most issues to take")
     github_min_issue_length: int = Field(default=100, ge=1, description="the fewest characters")
     github_days: int = Field(default=30, ge=1, le=10_000, description="the oldest issue's age")
-    github_url: str = Field(default="https://api.github.com", description="the API's address")
+    github_url: ApiAddress = Field(default=GITHUB_URL, description="the API's address")
     arxiv_categories: tuple[str, ...] = Field(default=(), description="take papers of, say, cs.CL")
     arxiv_papers_per_category: int = Field(default=50, ge=1, description="the most papers to take")
-    arxiv_url: str = Field(
+    arxiv_url: ApiAddress = Field(
         default="https://export.arxiv.org/api/query", description="the API's address"
     )
     cache_dir: Path | None = Field(default=None, description="the folder for fetched pages")
@@ -40,15 +41,6 @@ class FreshSettings(BaseModel):
     @classmethod
     def _are_categories(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         return _matching(names, r"[a-z-]+(\.[A-Za-z-]+)?", "a category, such as cs.CL or hep-th")
-
-    @field_validator("github_url", "arxiv_url")
-    @classmethod
-    def _is_an_address(cls, url: str) -> str:
-        parts = urlsplit(url)
-        is_plain = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
-        if parts.scheme not in ("http", "https") or not is_plain:
-            raise ValueError("give an http(s) address, with no user name and no query")
-        return url.rstrip("/")
 
 
 def _matching(names: tuple[str, ...], pattern: str, wanted: str) -> tuple[str, ...]:

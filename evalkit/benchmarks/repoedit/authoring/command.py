@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.benchmarks.repoedit.authoring.draft import Stage
-from evalkit.benchmarks.repoedit.authoring.job import MERGER, make_exercises
+from evalkit.benchmarks.repoedit.authoring.job import MERGER, make_exercises, saved_pins
 from evalkit.benchmarks.repoedit.authoring.plan import SAMPLING, AuthoringOptions, AuthoringPlan
+from evalkit.benchmarks.repoedit.authoring.repositories import RemoteSources
 from evalkit.benchmarks.repoedit.authoring.seeds import read_seeds
 from evalkit.benchmarks.repoedit.benchmark import RepoEdit
 from evalkit.cli import terminal
@@ -26,6 +27,7 @@ _MEANINGS = {
     Stage.NO_SOLUTION_PASSES: "no solution passes any of the tests",
     Stage.STUBS_PASS: "the stubs pass",
     Stage.UNSTABLE: "the tests are not stable",
+    Stage.UNTESTED_FUNCTION: "the tests pass with one function left as a stub",
     Stage.LIKE_A_SEED: "a near-duplicate of a seed",
     Stage.TOO_EASY: "every solver solves it",
     Stage.REPEATED: "a near-duplicate of one that is kept",
@@ -47,13 +49,15 @@ def main(flags: Flags) -> int:
     folder: Path = flags["out"]
     if shard.count > 1:
         folder = Path(f"{folder.resolve() if folder.name in ('', '..') else folder}{shard.suffix}")
+    remotes = RemoteSources(saved_pins(folder), options.github_url, options.max_repos)
     plan = AuthoringPlan(
         options=options,
         writing=model_settings_of(flags, **SAMPLING),
         solving=model_settings_of(flags, **RepoEdit.spec.sampling),
         judge=judge_settings_of(Flags(flags, out=folder)),
         shard=shard,
-        seeds=read_seeds(options.seeds, folder),
+        seeds=read_seeds(options.seeds, folder, remotes),
+        pins=remotes.pins,
     )
     result = make_exercises(plan, folder)
     return _show(result, flags, "The same command goes on from what is saved.")
@@ -74,6 +78,11 @@ def _show(result: dict[str, Any], flags: Flags, way_on: str) -> int:
         ]
         terminal.show(terminal.table([("stage", "dropped", "because"), *rows]))
         terminal.show(f"\n{result['kept']} of {result['drafts']} drafts kept in {result['folder']}")
+        if (mutants := result["mutants"])["strength"] is not None:
+            terminal.show(
+                f"their tests kill {mutants['killed']} of {mutants['compiled']} mutants "
+                f"({mutants['strength']:.0%})"
+            )
         if result["review_sheet"]:
             terminal.show(f"to review: {result['review_sheet']}")
         terminal.show(f"what became of each: {Path(result['folder'], 'records.jsonl')}")

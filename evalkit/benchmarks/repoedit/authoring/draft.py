@@ -1,9 +1,11 @@
 """One try at an exercise, what became of it, and how the journal keeps it."""
 
 from enum import StrEnum
+from typing import Literal
 
 from pydantic import BaseModel
 
+from evalkit.benchmarks.repoedit.authoring.provenance import Provenance
 from evalkit.benchmarks.repoedit.authoring.similarity import Match
 from evalkit.benchmarks.repoedit.exercises import Exercise
 from evalkit.data.fields import validate
@@ -26,6 +28,7 @@ class Stage(StrEnum):
     NO_SOLUTION_PASSES = "no_solution_passes"
     STUBS_PASS = "stubs_pass"
     UNSTABLE = "unstable"
+    UNTESTED_FUNCTION = "untested_function"
     LIKE_A_SEED = "like_a_seed"
     TOO_EASY = "too_easy"
     REPEATED = "repeated"
@@ -39,13 +42,34 @@ class DroppedError(Exception):
         self.stage = stage
 
 
+class MutationScore(BaseModel):
+    killed: int
+    survivors: list[str]  # each one's change
+    not_compiled: int
+    strength: float | None  # the share that was killed, of those that compiled
+
+
 class Checks(BaseModel):
-    """The results of checking the chosen tests and solution."""
+    """The results of checking the chosen tests and solution. None: an old draft lacks the check."""
 
     passed: list[str]  # the tests' names
     solutions: int
     solutions_passing: int
-    confirmed: bool  # one of those was written without sight of these tests
+    confirmed: bool  # each set of tests is passed by a solution that is not its author's
+    distinct_solutions: int | None = None
+    test_sets: int | None = None  # distinct ones
+    test_sets_joined: int | None = None
+    functions_tested: list[str] | None = None
+    functions_unchecked: list[str] | None = None
+    mutants: MutationScore | None = None
+
+
+class RepairDialogue(BaseModel):
+    """A task, code that fails, the tests' output, and a reply with which they pass."""
+
+    failure_from: Literal["author", "solver", "mutant"]
+    repair_from: Literal["model", "reference"]
+    messages: Chat
 
 
 class ExerciseDraft(BaseModel):
@@ -54,12 +78,14 @@ class ExerciseDraft(BaseModel):
     number: int
     language: str
     source_ids: dict[str, list[str]]
+    seeds: list[Provenance] = []
     source_models: dict[str, str] = {}
     source_messages: dict[str, Chat] = {}  # each step's whole chat, which ends in its reply
     exercise: Exercise | None = None
     checks: Checks | None = None
     nearest_seed: Match = Match()
     solved_on: dict[str, int | None] = {}  # the attempt, by solver
+    repairs: list[RepairDialogue] = []
     dropped_at: Stage | None = None
     reason: str = ""
 
@@ -69,7 +95,7 @@ class ExerciseDraft(BaseModel):
 
     @property
     def dialogue(self) -> Chat:
-        """All steps as one chat. The solution may have followed another candidate's tests."""
+        """All steps as one chat. It has the first set of tests, and the reference."""
         return self.source_messages["unit_test"] + self.source_messages["answer"][-2:]
 
 

@@ -5,13 +5,15 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from evalkit import jsonfile
 from evalkit.benchmarks.repoedit.authoring import similarity
 from evalkit.benchmarks.repoedit.authoring.draft import ExerciseDraft, Stage, drafts_in
+from evalkit.benchmarks.repoedit.authoring.provenance import Provenance
+from evalkit.benchmarks.repoedit.authoring.repositories import pins_in
 from evalkit.benchmarks.repoedit.exercises import CONFIG, Exercise
 from evalkit.benchmarks.repoedit.testing.project import Files
 from evalkit.cli import terminal
@@ -34,10 +36,9 @@ def export(journal: Journal, folder: Path, missing: Mapping[int, str]) -> dict[s
     summary = _summary(drafts, missing, journal)
     with saving(folder):
         for draft in kept:
-            assert draft.exercise
-            _write_exercise(draft.exercise, folder)
+            _write_exercise(draft, folder)
         _write_lines(folder / "records.jsonl", map(_record, drafts))
-        _write_lines(folder / "dialogues.jsonl", map(_dialogue, kept))
+        _write_lines(folder / "dialogues.jsonl", chain.from_iterable(map(_dialogues, kept)))
         jsonfile.write_json(folder / "summary.json", summary | {"settings": journal.settings})
         sheet = _write_sheet(kept, journal, folder)
     return summary | {"folder": str(folder), "review_sheet": sheet and str(sheet)}
@@ -66,21 +67,24 @@ def _drop_repeats(drafts: Sequence[ExerciseDraft], folder: Path, most: float) ->
             index.add(exercise.id, *parts)
 
 
-def _write_exercise(exercise: Exercise, folder: Path) -> None:
+def _write_exercise(draft: ExerciseDraft, folder: Path) -> None:
     """It appears whole or not at all, and is then left alone: a reviewer may have mended it."""
-    if (place := folder / _folder_of(exercise)).exists():
+    assert draft.exercise
+    if (place := folder / _folder_of(draft.exercise)).exists():
         return
     unfinished = folder / ".unfinished"
     shutil.rmtree(unfinished, ignore_errors=True)
-    for path, text in _contents(exercise).items():
+    for path, text in _contents(draft.exercise, draft.seeds).items():
         (unfinished / path).parent.mkdir(parents=True, exist_ok=True)
         jsonfile.write_atomically(unfinished / path, [text.encode()])
     place.parent.mkdir(parents=True, exist_ok=True)
     unfinished.rename(place)
 
 
-def _contents(exercise: Exercise) -> Files:
-    config = {"source": "Model-written with evalkit", "files": _roles(exercise)}
+def _contents(exercise: Exercise, seeds: Sequence[Provenance]) -> Files:
+    config: dict[str, Any] = {"source": "Model-written with evalkit", "files": _roles(exercise)}
+    if seeds:
+        config["seeds"] = [seed.model_dump() for seed in seeds]
     return {
         CONFIG: json.dumps(config, indent=2) + "\n",
         ".docs/instructions.md": exercise.instructions + "\n",
@@ -97,22 +101,24 @@ def _roles(exercise: Exercise) -> dict[str, list[str]]:
 
 
 def _record(draft: ExerciseDraft) -> dict[str, Any]:
-    record = draft.model_dump(mode="json", exclude={"exercise"})
+    record = draft.model_dump(mode="json", exclude={"exercise", "repairs"})
     record["nearest_seed"] = draft.nearest_seed._asdict()
     if exercise := draft.exercise:
         record |= {
             "id": exercise.id,
             "folder": None if draft.dropped_at else _folder_of(exercise),
             "config": _roles(exercise),
-            "contents": _contents(exercise),
+            "contents": _contents(exercise, draft.seeds),
         }
     return record
 
 
-def _dialogue(draft: ExerciseDraft) -> dict[str, Any]:
+def _dialogues(draft: ExerciseDraft) -> list[dict[str, Any]]:
     assert draft.exercise
-    messages = [vars(message) for message in draft.dialogue]
-    return {"id": draft.exercise.id, "language": draft.language, "messages": messages}
+    rows = [{"kind": "authoring", "messages": [vars(message) for message in draft.dialogue]}]
+    rows += [{"kind": "repair", **repair.model_dump(mode="json")} for repair in draft.repairs]
+    about = {"id": draft.exercise.id, "language": draft.language}
+    return [{**about, **row, "seeds": [seed.model_dump() for seed in draft.seeds]} for row in rows]
 
 
 def _write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
@@ -131,6 +137,11 @@ def _summary(
         dropped[Stage.TOO_EASY] = None
     usage = [reply.usage for reply in journal.replies.values()]
     costs = [each.cost for each in usage if each.cost is not None]
+    scores = [
+        d.checks.mutants for d in drafts if d.checks and d.checks.mutants and not d.dropped_at
+    ]
+    killed = sum(score.killed for score in scores)
+    compiled = killed + sum(len(score.survivors) for score in scores)
     return {
         "format_version": VERSION,
         "drafts": len(drafts) + len(missing),
@@ -138,6 +149,12 @@ def _summary(
         "missing": len(missing),
         "dropped": dropped,
         "kept_by_language": {name: kept[name] for name in journal.settings["languages"]},
+        "mutants": {
+            "compiled": compiled,
+            "killed": killed,
+            "strength": round(killed / compiled, 3) if compiled else None,
+        },
+        "repositories": [pin.model_dump() for pins in pins_in(journal).values() for pin in pins],
         "missing_reasons": {str(number): missing[number] for number in sorted(missing)},
         "tokens": {
             "input": sum(each.input_tokens for each in usage),
@@ -171,6 +188,7 @@ def _sheet_note(sheet: bytes) -> str:
 def _sheet_row(draft: ExerciseDraft) -> dict[str, Any]:
     exercise, checks = draft.exercise, draft.checks
     assert exercise and checks
+    score = checks.mutants
     return {
         "id": exercise.id,
         "keep": "",
@@ -185,4 +203,13 @@ def _sheet_row(draft: ExerciseDraft) -> dict[str, Any]:
         "nearest_seed": terminal.as_text(draft.nearest_seed.id),
         "similarity": draft.nearest_seed.similarity,
         "statement": terminal.as_text(exercise.instructions)[:_LONGEST_CELL],
+        "test_sets_joined": checks.test_sets_joined,
+        "strength": score.strength if score else None,
+        "survivors": _cell(score.survivors if score else ()),
+        "functions_unchecked": _cell(checks.functions_unchecked or ()),
+        "seeds": _cell(seed.describe() for seed in draft.seeds),
     }
+
+
+def _cell(lines: Iterable[str]) -> str:
+    return terminal.as_text("\n".join(lines))[:_LONGEST_CELL]

@@ -11,11 +11,13 @@ from evalkit.benchmarks.repoedit.authoring.context import RETRYABLE, GenerationC
 from evalkit.benchmarks.repoedit.authoring.draft import Stage, drafts_in, has_draft, save_draft
 from evalkit.benchmarks.repoedit.authoring.export import export
 from evalkit.benchmarks.repoedit.authoring.plan import AuthoringPlan
+from evalkit.benchmarks.repoedit.authoring.repositories import Pins, pins_in, save_pins
 from evalkit.benchmarks.repoedit.authoring.stages import DraftPipeline
 from evalkit.benchmarks.repoedit.authoring.writing import try_templates
 from evalkit.benchmarks.repoedit.testing.service import ProjectJudge
 from evalkit.errors import InputError
 from evalkit.journaled_model import JournaledModel
+from evalkit.judge.service import JudgeService, for_benchmark
 from evalkit.progress import Progress
 from evalkit.results.journal import Journal
 from evalkit.results.shards import ShardOutput, leave_note
@@ -39,6 +41,7 @@ def make_exercises(plan: AuthoringPlan, folder: Path) -> dict[str, Any]:
         plan.restore_prompts(journal.begun_with)
         settings = plan.identity()
         save_settings(job, journal, settings | {"shard": str(plan.shard)})
+        save_pins(journal, plan.pins)
         try:
             missing = _make_drafts(plan, journal)
         except (InputError, KeyboardInterrupt):  # as when the credit runs out
@@ -55,6 +58,12 @@ def job_in(folder: Path) -> ResumableJob:
     if names and _JOURNAL not in names:
         raise InputError(f"{folder} holds other files. Give --out a new or empty folder.")
     return ResumableJob(output=folder, lock=folder / ".lock", journal=folder / _JOURNAL)
+
+
+def saved_pins(folder: Path) -> Pins:
+    """The commits that a job in this folder has begun with."""
+    journal = Journal(folder / _JOURNAL, dry=True)
+    return pins_in(journal) if journal.has_begun else {}
 
 
 def save_settings(job: ResumableJob, journal: Journal, settings: dict[str, Any]) -> None:
@@ -85,13 +94,15 @@ def _make_drafts(plan: AuthoringPlan, journal: Journal) -> dict[int, str]:
         for role, target in plan.targets.items():
             _log.info("%s: %s", role.partition(" ")[0], target.describe())
             models[role] = stack.enter_context(closing(JournaledModel(target, journal)))
-        judge = stack.enter_context(ProjectJudge(plan.judge, plan.options.timeout))
+        settings = for_benchmark(plan.judge, Path(__file__).parents[1])
+        judge = stack.enter_context(closing(JudgeService(settings, self_test=False)))
         for language in sorted({plan.draw(number)[0] for number in numbers}):
             try:
-                judge.toolchain(language)
+                ProjectJudge(judge).toolchain(language)
             except InputError as error:
                 raise InputError(f"{error}. Or leave {language} out of --languages.") from None
-        pipeline = DraftPipeline(plan, GenerationContext(journal, judge, models))
+        context = GenerationContext(journal, judge, plan.options.timeout, models)
+        pipeline = DraftPipeline(plan, context)
         # A batch can take a day whatever its size, so there each step is asked for all at once.
         width = len(numbers) if plan.writing.transport.batch else _AT_ONCE
         return asyncio.run(_make_all(pipeline, numbers, width, journal))

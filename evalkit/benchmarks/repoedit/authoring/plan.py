@@ -9,10 +9,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from evalkit.benchmarks.repoedit.authoring.repositories import Pins
 from evalkit.benchmarks.repoedit.authoring.seeds import Seed
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
+from evalkit.cached_http import ApiAddress
 from evalkit.data.selection import Shard
 from evalkit.errors import InputError, suggestion
+from evalkit.github import GITHUB_URL
 from evalkit.judge.settings import PROJECT_SECONDS, JudgeSettings
 from evalkit.judge.suite import digest_of
 from evalkit.models.backends import resolve, resolve_beside
@@ -23,6 +26,8 @@ from evalkit.templates import Templates
 SAMPLING = {"temperature": 0.8, "max_tokens": 8192}  # the authors' defaults
 
 _MOST_SEEDS = 3  # shown to one draft
+# These may change within a job.
+_FREE = {"count", "mutants", "max_repos", "github_url"}
 
 
 class AuthoringOptions(BaseModel):
@@ -31,14 +36,17 @@ class AuthoringOptions(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     seeds: tuple[str, ...] = Field(
-        ("starter",), min_length=1, description="folders of exercises or of source code"
+        ("starter",), min_length=1, description="folders, git URLs, or github:QUERY"
     )
+    max_repos: int = Field(10, ge=1, le=100, description="to take from each search of GitHub")
+    github_url: ApiAddress = Field(GITHUB_URL, description="the API's address")
     languages: tuple[str, ...] = Field(
         tuple(TEST_RUNNERS), min_length=1, description="of the new exercises, in turn"
     )
     authors: tuple[str, ...] = Field((), description="models that write tests and solutions too")
     candidates: int = Field(3, ge=1, description="sets of tests for a draft, each with a solution")
     repeats: int = Field(5, ge=1, description="further runs that the chosen solution must pass")
+    mutants: int = Field(20, ge=0, description="of the reference, to measure the tests' strength")
     max_similarity: float = Field(
         0.5, gt=0, le=1, description="to a seed, or to an exercise that is kept"
     )
@@ -69,6 +77,7 @@ class AuthoringOptions(BaseModel):
 class AuthoringPlan:
     options: AuthoringOptions
     seeds: Sequence[Seed]
+    pins: Pins
     writing: ModelSettings
     solving: ModelSettings  # the same flags, over the scenario's defaults
     judge: JudgeSettings
@@ -127,7 +136,7 @@ class AuthoringPlan:
         seeds = digest_of(*(seed.digest for seed in self.seeds))[:12]
         return {
             **self.targets[f"author {self.authors[0]}"].identity(),
-            **self.options.model_dump(mode="json", exclude={"count"}),
+            **self.options.model_dump(mode="json", exclude=_FREE),
             "seeds": f"{len(self.seeds)} seeds with the hash {seeds}",
             "prompts": self.templates.digest,
             "memory_limit": self.judge.memory_limit,

@@ -1,17 +1,18 @@
 """The dialogue in which models write a statement, a name, stubs, tests and solutions."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from evalkit.benchmarks.repoedit.authoring.context import GenerationContext, together
 from evalkit.benchmarks.repoedit.authoring.draft import Chat, DroppedError, ExerciseDraft, Stage
+from evalkit.benchmarks.repoedit.authoring.reading import FileReader, name_in, statement_in
 from evalkit.benchmarks.repoedit.authoring.seeds import Seed
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
 from evalkit.benchmarks.repoedit.testing.project import Files, Project, is_plain
-from evalkit.benchmarks.repoedit.whole import parse_whole, render_whole
+from evalkit.benchmarks.repoedit.whole import render_whole
 from evalkit.models.protocol import Message
-from evalkit.replies import fenced_blocks, split_thinking
+from evalkit.replies import split_thinking
 from evalkit.results.journal import Key
 from evalkit.templates import Templates
 
@@ -26,7 +27,6 @@ _STEPS = {
 _UNFINISHED = {"length": "the reply reached --max_tokens", "refusal": "the model refused"}
 _FEWEST_WORDS = 30
 _SHOWN = 3000  # characters of a seed's statement, and of its code
-_NAME = re.compile(r"(?!node_modules$)[a-z][a-z0-9_]{1,59}")
 _MANIFESTS = {
     "go": {"go.mod": "module NAME\n\ngo 1.21\n"},
     "rust": {"Cargo.toml": '[package]\nname = "NAME"\nversion = "0.1.0"\nedition = "2021"\n'},
@@ -34,7 +34,7 @@ _MANIFESTS = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """Tests, and the solution that their author wrote next. A bad reply leaves either empty."""
 
@@ -63,7 +63,7 @@ class Dialogue:
         self._name = ""
 
     async def statement(self, seeds: Sequence[Seed]) -> str:
-        text = await self._shared_step(Stage.STATEMENT, seeds)
+        text = statement_in(await self._shared_step(Stage.STATEMENT, seeds))
         # Later steps do not need the seeds, and training data must not hold a benchmark's answers.
         opening = _prompt(self._templates, Stage.STATEMENT, self._draft.language)
         self._chat = (*opening, self._chat[-1])
@@ -74,14 +74,13 @@ class Dialogue:
     async def outline(self) -> Project:
         """The named stubs and their manifest, with no tests yet."""
         text = await self._shared_step(Stage.NAME)
-        said = blocks[-1].text if (blocks := fenced_blocks(text)) else text
-        self._name = said.strip(" \n`*\"'").lower().replace("-", "_")
-        if not _NAME.fullmatch(self._name):
-            raise DroppedError(Stage.NAME, f"{said[:80]!r} is not one name in snake_case")
+        if not (name := name_in(text)):
+            raise DroppedError(Stage.NAME, f"{text[:80]!r} is not one name in snake_case")
+        self._name = name
         language = self._draft.language
         manifests = _MANIFESTS.get(language, {}).items()
         fixed = {path: text.replace("NAME", self._name) for path, text in manifests}
-        written = _files(Stage.STUBS, await self._shared_step(Stage.STUBS))
+        written = FileReader(language, name).sources(await self._shared_step(Stage.STUBS))
         runner, empty = TEST_RUNNERS[language], Project(language, self._name, {}, fixed)
         for path in written:
             is_source = re.fullmatch(runner.sources, path) and not runner.protects(path)
@@ -101,12 +100,13 @@ class Dialogue:
 
     async def _candidate(self, index: int, outline: Project) -> Candidate:
         candidate = Candidate(self._authors[index])
+        reader = FileReader(outline.language, outline.name)
         try:
             text = await self._step(Stage.TESTS, self._chat, index, candidate.chats)
-            candidate.tests = _suites(outline, _files(Stage.TESTS, text))
+            candidate.tests = _suites(outline, reader.tests(text, outline.stubs))
             chat = candidate.chats[_STEPS[Stage.TESTS]]
             text = await self._step(Stage.SOLUTIONS, chat, index, candidate.chats)
-            solution = outline.admitted(_files(Stage.SOLUTIONS, text, outline.stubs))
+            solution = outline.admitted(reader.sources(text, outline.stubs))
             if solution == outline.stubs:
                 raise DroppedError(Stage.SOLUTIONS, "it changes none of the stubs")
             candidate.solution = solution
@@ -161,14 +161,6 @@ def _prompt(
     prompt = templates.prompt(step=stage, language=language, title=title, name=name, seeds=shown)
     assert not isinstance(prompt, str)
     return prompt
-
-
-def _files(stage: Stage, reply: str, known: Collection[str] = ()) -> Files:
-    # No edit format is being measured here, so a blank line under a path is forgiven.
-    edits = parse_whole(re.sub(r"(?<=\n)(\r?\n)+(?=```\w)", "", reply), known)
-    if not edits.files:
-        raise DroppedError(stage, edits.error or "the reply has no fenced block")
-    return edits.files
 
 
 def _suites(outline: Project, written: Files) -> Files:

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalkit.benchmarks.reasoning.sources import http
+from evalkit import cached_http
 from evalkit.benchmarks.reasoning.sources.fresh import FreshSettings, fetch_tasks
 from evalkit.benchmarks.reasoning.tasks import read_tasks
 from evalkit.errors import EvalkitError, InputError
@@ -23,7 +23,7 @@ def sites(tmp_path, monkeypatch):
     with Sites() as server:
         waits = server.waits = []
         clock = SimpleNamespace(time=lambda: time.time() + sum(waits), sleep=waits.append)
-        monkeypatch.setattr(http, "time", clock)
+        monkeypatch.setattr(cached_http, "time", clock)
         monkeypatch.setattr(retries, "pause", lambda seconds, _: waits.append(seconds))
         server.issues = [issue(number) for number in range(1, 9)]
         server.papers = [paper(number) for number in range(8)]

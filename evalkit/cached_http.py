@@ -2,15 +2,17 @@
 
 import hashlib
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import Literal, TypeVar
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import httpx2
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
-from evalkit.benchmarks.reasoning.sources.settings import FreshSettings
 from evalkit.caches import FileCache
 from evalkit.errors import EvalkitError, InputError
 from evalkit.models.remote.faults import Transient, Unreachable
@@ -26,6 +28,17 @@ _DEFAULT_WAIT = 60  # seconds, which GitHub asks for when a refusal names no tim
 Read = TypeVar("Read")
 
 
+def _address(url: str) -> str:
+    parts = urlsplit(url)
+    is_plain = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
+    if parts.scheme not in ("http", "https") or not is_plain:
+        raise ValueError("give an http(s) address, with no user name and no query")
+    return url.rstrip("/")
+
+
+ApiAddress = Annotated[str, AfterValidator(_address)]
+
+
 class Page(BaseModel):
     format_version: Literal[1] = 1
     fetched_at: float
@@ -36,10 +49,10 @@ class Page(BaseModel):
 
 class CachedHttpClient:
     def __init__(
-        self, client: httpx2.Client, settings: FreshSettings, per_minute: float | None = None
+        self, client: httpx2.Client, cache: Path, hours: float, per_minute: float | None = None
     ) -> None:
-        self._client, self._ttl = client, settings.cache_ttl_hours * 3600
-        self._cache = FileCache(settings.cache, required=True)
+        self._client, self._ttl = client, hours * 3600
+        self._cache = FileCache(cache, required=True)
         self._pace = Pace(per_minute)
         self._closed_until = 0.0
         self._retries = Retries(_RETRIES, lambda fault: _log.info("%s: trying again", fault))

@@ -1,0 +1,57 @@
+"""Whether two solutions are one program, written down in two ways."""
+
+import ast
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+
+from evalkit.benchmarks.repoedit.authoring.functions import functions_of, tidied
+from evalkit.benchmarks.repoedit.authoring.tokens import SourceToken, tokens_of
+from evalkit.benchmarks.repoedit.testing.project import Files
+
+_LAYOUT = {*"(){};,", "const", "let", "var", "final", "pass"}
+
+
+def essence(language: str, files: Files) -> Hashable:
+    """What is left without comments, layout, names, type hints and the order of functions.
+
+    Two programs that differ a little can have one essence, so it never stands in for a test run.
+    """
+    functions, rest = [], list[str]()
+    for text in files.values():
+        source = tidied(language, _without_hints(text) if language == "python" else text)
+        outside = tokens_of(language, source)
+        for function in functions_of(language, source):
+            span = range(source.rfind(function.header, 0, function.start), function.end)
+            functions.append(_unnamed(token for token in outside if token.start in span))
+            outside = [token for token in outside if token.start not in span]
+        rest += (word for token in outside for word in _unnamed([token]))
+    return tuple(sorted(functions)), tuple(sorted(rest))
+
+
+def _unnamed(tokens: Iterable[SourceToken]) -> tuple[str, ...]:
+    """Each name becomes the rank of its first use."""
+    ranks: dict[str, int] = {}
+    return tuple(
+        f"name {ranks.setdefault(text, len(ranks))}" if kind == "name" else text.strip("'\"`")
+        for kind, text, _ in tokens
+        if text not in _LAYOUT
+    )
+
+
+def _without_hints(source: str) -> str:
+    with suppress(SyntaxError, ValueError, RecursionError):
+        return ast.unparse(ast.fix_missing_locations(_HintRemover().visit(ast.parse(source))))
+    return source
+
+
+class _HintRemover(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.AnnAssign):
+            node = ast.Assign([node.target], node.value) if node.value else ast.Pass()
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            node = ast.Pass()
+        return self.generic_visit(node)
