@@ -2,16 +2,14 @@
 
 import hashlib
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
-from urllib.parse import urlsplit
+from typing import Literal, TypeVar
 
 import httpx2
-from pydantic import AfterValidator, BaseModel
+from pydantic import BaseModel
 
 from evalkit.caches import FileCache
 from evalkit.errors import EvalkitError, InputError
@@ -26,17 +24,6 @@ _TIMEOUT = 60
 _DEFAULT_WAIT = 60  # seconds, which GitHub asks for when a refusal names no time
 
 Read = TypeVar("Read")
-
-
-def _address(url: str) -> str:
-    parts = urlsplit(url)
-    is_plain = parts.hostname and parts.port != 0 and not re.search(r"[^!-~]|[@?#]", url)
-    if parts.scheme not in ("http", "https") or not is_plain:
-        raise ValueError("give an http(s) address, with no user name and no query")
-    return url.rstrip("/")
-
-
-ApiAddress = Annotated[str, AfterValidator(_address)]
 
 
 class Page(BaseModel):

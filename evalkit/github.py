@@ -7,7 +7,6 @@ import httpx2
 
 from evalkit.errors import InputError
 
-GITHUB_URL = "https://api.github.com"
 TOKEN = "GITHUB_TOKEN"
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from evalkit import folders
-from evalkit.cached_http import ApiAddress
-from evalkit.github import GITHUB_URL
+from evalkit.addresses import GITHUB_URL, ApiAddress
 
 
 class FreshSettings(BaseModel):

@@ -80,7 +80,8 @@ class CrossExecution:
         """Each solution with the sets that it passes, the best supported first.
 
         Wrong tests look strictest of all, since only the solution that was fitted to them passes.
-        So two other solutions that pass all confirmed sets can outvote a set that they both fail.
+        So two other solutions that pass all confirmed sets can outvote a set that they both fail,
+        which is then a last resort.
         """
         confirmed = [each for each in sets if each.is_confirmed]
         voters = [a for a in self._answers if confirmed and all(a in s.passers for s in confirmed)]
@@ -91,16 +92,17 @@ class CrossExecution:
         ]
         options = []
         for answerer in self._answers:
-            if passed := [each for each in sets if answerer in each.passers]:
-                options.append((answerer, [each for each in passed if each not in outvoted]))
-        return sorted(
-            options,
-            key=lambda option: (
-                -sum(each.is_confirmed for each in option[1]),
-                -len(option[1]),
-                -sum(each.size for each in option[1]),
-            ),
-        )
+            passed = [each for each in sets if answerer in each.passers]
+            upheld = [each for each in passed if each not in outvoted]
+            options += [(answerer, upheld)] if upheld else []
+            options += [(answerer, passed)] if passed != upheld else []
+
+        def rank(some: list[_TestSet]) -> tuple[int, ...]:
+            support = sum(each.is_confirmed for each in some)
+            is_disputed = any(each in outvoted for each in some)
+            return is_disputed, -support, -len(some), -sum(each.size for each in some)
+
+        return sorted(options, key=lambda option: rank(option[1]))
 
     async def _checked(self, answerer: Candidate, sets: list[_TestSet]) -> Selection:
         on_stubs = await together([self._test(each.tester.tests, {}) for each in sets])

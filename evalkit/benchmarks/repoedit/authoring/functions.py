@@ -127,10 +127,15 @@ def _is_in_header(language: str, words: list[str]) -> bool:
     return language == "cpp" and "( :" in " ".join(words) and words[-1] not in ("(", "{")
 
 
-def _container(words: list[str]) -> str:
-    text = " ".join(words)
-    while (plain := re.sub(r" <[^<>]*>", "", text)) != text:
+def _without_generics(words: list[str]) -> str:
+    text = re.sub(r"(?<!operator) >>", " > >", " ".join(words))
+    while (plain := re.sub(r"(?<!operator) < [^<>]*>", "", text)) != text:
         text = plain
+    return text
+
+
+def _container(words: list[str]) -> str:
+    text = _without_generics(words)
     found = re.search(rf"\b(?:impl .* for|{'|'.join(_CONTAINERS)}) (?:\w+ :: )*(\w+)", text)
     return found[1] if found else ""
 
@@ -143,13 +148,13 @@ def _named(
     patterns = {
         "rust": r"\bfn (?P<name>\w+)",
         "go": r"^func (?:\( )?(?P<name>\w+) [(\[]",
-        "cpp": r"^(?:[^=(]|<[^<>]*>)*?(?:(?P<owner>\w+) (?:<[^<>]*> )?:: )?"
+        "cpp": r"^[^=(]*?(?:(?P<owner>\w+) :: )?"
         r"(?P<name>\boperator .+?|(?:~ )?\b\w+) \(",
         "java": rf"^[^=]*\b(?P<name>\w+ (?=\()|{owner}$)(?:\((?: throws .*)?)?$",
         "javascript": r"(?P<name>[\w$]+) (?:[=:] )?(?:async )?"
         r"(?:(?:function (?:\* )?)?\(|(?:\(|[\w$]+) =>)$",
     }
-    found = re.search(patterns[language], " ".join(words))
+    found = re.search(patterns[language], _without_generics(words))
     is_type = language in ("java", "javascript") and _container(words)
     if not found or is_type or not found["name"] or found["name"].strip() in _NOT_NAMES:
         return None

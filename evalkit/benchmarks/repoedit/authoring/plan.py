@@ -9,13 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from evalkit.addresses import GITHUB_URL, ApiAddress
 from evalkit.benchmarks.repoedit.authoring.repositories import Pins
 from evalkit.benchmarks.repoedit.authoring.seeds import Seed
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
-from evalkit.cached_http import ApiAddress
 from evalkit.data.selection import Shard
 from evalkit.errors import InputError, suggestion
-from evalkit.github import GITHUB_URL
 from evalkit.judge.settings import PROJECT_SECONDS, JudgeSettings
 from evalkit.judge.suite import digest_of
 from evalkit.models.backends import resolve, resolve_beside

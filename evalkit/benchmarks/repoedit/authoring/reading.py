@@ -12,7 +12,7 @@ from evalkit.replies import fenced_blocks
 
 NAME = re.compile(r"(?!node_modules$)[a-z][a-z0-9_]{1,59}")
 
-_OPENING = re.compile(r"(?P<lead>[^`~]*?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
+_OPENING = re.compile(r"(?P<lead>(?:[^`~]|`[^`]+`)*?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
 _ENDINGS = "py|go|rs|java|[cm]?js|[ch]pp|h|cc|mod|toml|json|md|txt|ini|xml|gradle"
 _PATH = rf"[\w./+-]*\w\.(?:{_ENDINGS})(?![a-zA-Z0-9])"
 # Such as "### 2. **File: `a.py`** (the parser)".

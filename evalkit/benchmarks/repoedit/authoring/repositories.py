@@ -8,13 +8,14 @@ from urllib.parse import urlencode, urlsplit
 
 from pydantic import BaseModel, Field
 
+from evalkit.addresses import GITHUB_URL
 from evalkit.benchmarks.repoedit.authoring.git import GitError, GitUrl, shown
 from evalkit.benchmarks.repoedit.authoring.provenance import SourceTree
 from evalkit.cached_http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.data.fields import validate
 from evalkit.errors import InputError
 from evalkit.folders import cache_dir
-from evalkit.github import GITHUB_URL, TOKEN, github_client
+from evalkit.github import TOKEN, github_client
 from evalkit.results.journal import Journal
 
 _log = logging.getLogger(__name__)

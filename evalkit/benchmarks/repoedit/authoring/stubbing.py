@@ -22,6 +22,7 @@ _UNUSED = "".join(
     f'#pragma GCC diagnostic ignored "-Wunused-{what}"\n'
     for what in ("parameter", "function", "variable")
 )
+_NO_LOGIC = re.compile(r"\{ \}|\.\.\.|pass|raise NotImplementedError\b.*")
 _DELEGATION = re.compile(r"\{\s*(?:super|this)\s*\([^;]*;|\{")
 
 
@@ -51,7 +52,8 @@ def omissions(language: str, stubs: Files, reference: Files) -> Iterator[Omissio
         path, real = max(
             namesakes, key=lambda each: (*_likeness(each[1], stub), each[0] == stub_path)
         )
-        if _words(language, real.body) != _words(language, stub.body):
+        words = _words(language, real.body)
+        if words != _words(language, stub.body) and not _NO_LOGIC.fullmatch(" ".join(words)):
             texts = [_with_stub(language, sources[path], real, stub)]
             texts += [_with_abort(language, sources[path], real)] if language in _ABORTS else []
             yield Omission(title, [{**reference, path: text} for text in texts])

@@ -35,6 +35,7 @@ RIGHT = files(
     twice="from factor import FACTOR\ndef twice(n): return FACTOR * n", factor="FACTOR = 2"
 )
 SQUARE = files(twice="def twice(n): return n * n")
+HALF = files(half="def half(n): return %s")
 # The seed's own code, under other names.
 RENAMED = (SEED / ".meta/box_office.py").read_text().replace("hold", "keep").replace("seat", "pew")
 
@@ -66,6 +67,10 @@ DRAFTS = [
         },
     ),
     ("like_a_seed", {"statement": f"```python\n{RENAMED}```"}),
+    (
+        "untested_function",
+        {"stubs": f"{STUBS}\n{HALF % '...'}", "solution": f"{RIGHT}\n{HALF % 'n / 2'}"},
+    ),
 ]
 
 _CUES = {

@@ -74,7 +74,7 @@ def test_a_killed_job_resumes_and_drops_each_planted_fault_at_its_stage(made):
 
     assert "another run is writing" in made.told
     assert (made.partial.json["kept"], made.partial.json["missing_reasons"].keys()) == (1, {"14"})
-    assert sum(made.partial.json["dropped"].values()) == 13
+    assert sum(made.partial.json["dropped"].values()) == 14
 
     # Nothing that was saved before the kill was paid for or run again.
     journal = Journal(made.folder / "journal.jsonl", dry=True)
@@ -97,18 +97,27 @@ def check_exercises(folder, records):
     # The second candidate's tests are stricter, and only the first one's solution passes them.
     first = records[0]
     assert first["checks"]["solutions_passing"] == 1
+    assert first["config"]["test"] == ["twice_test.py", "twice_set2_test.py"]
+    assert first["checks"]["functions_tested"] == ["twice.py: twice"]
+    assert first["checks"]["mutants"]["killed"] == 2
     assert "test_large" in (folder / first["folder"] / "twice_test.py").read_text()
     assert (folder / first["folder"] / ".meta/factor.py").read_text() == "FACTOR = 2\n"
     assert (first["solved_on"], records[12]["solved_on"]) == ({"solver": None}, {"solver": 2})
 
 
 def check_dialogues(folder):
-    first, _ = lines(folder / "dialogues.jsonl")
+    first, by_author, by_solver, _, last = lines(folder / "dialogues.jsonl")
     assert [each["role"] for each in first["messages"]] == ["system", *["user", "assistant"] * 5]
     said = [each["content"] for each in first["messages"]]
     assert "test_large" in said[-3] and said[-1] == author.RIGHT
     assert "<inspiration>" not in "".join(said)
     assert "<inspiration>" in (folder / "records.jsonl").read_text()
+    assert [each["failure_from"] for each in (by_author, by_solver)] == ["author", "solver"]
+    for repair in (by_author, by_solver, last):
+        _, task, failing, feedback, mended = (each["content"] for each in repair["messages"])
+        assert "def twice(n): ..." in task and "n * n" in failing
+        assert "assert 25 == 10" in feedback
+        assert "FACTOR * n" in mended and repair["repair_from"] == "reference"
 
 
 def check_review(made):
@@ -144,11 +153,30 @@ def check_shards(provider, whole, records):
     assert [(ran.json["drafts"], ran.json["kept"]) for ran in results] == [(2, 1), (1, 1), (1, 0)]
     assert evalkit("merge", out.parent, "--json").json["kept"] == 1
     assert lines(out / "records.jsonl") == records[:4]
-    assert lines(out / "dialogues.jsonl") == lines(whole / "dialogues.jsonl")[:1]
+    assert lines(out / "dialogues.jsonl") == lines(whole / "dialogues.jsonl")[:3]
     assert len(list(out.rglob("config.json"))) == 1
     provider.calls = []
     assert evalkit(*command(provider, "--out", out, count=4)).json["drafts"] == 4
     assert not provider.calls
+
+
+@pytest.mark.slow
+def test_a_repair_is_the_authors_own_or_else_mends_a_mutant(tmp_path):
+    mended = "It squared.\n\n" + author.files(twice="def twice(n): return n + n")
+
+    def reply(prompt, sample):
+        return author.reply(prompt, sample) if step_of(prompt) else mended
+
+    def repair(*flags):
+        out = tmp_path / str(len(flags))
+        quick = ("--solvers", "[]", "--repeats", 1, "--mutants", 1, "--out", out)
+        evalkit(*command(provider, *quick, *flags, count=1))
+        _, row = lines(out / "dialogues.jsonl")
+        return row["failure_from"], row["repair_from"], row["messages"][-1]["content"]
+
+    with Provider(reply) as provider:
+        assert repair() == ("author", "model", mended)
+        assert repair("--candidates", 1)[:2] == ("mutant", "reference")
 
 
 def test_a_fault_in_a_late_template_is_found_before_anything_is_asked(tmp_path):
