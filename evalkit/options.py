@@ -1,6 +1,7 @@
 """The base of a benchmark's own settings, and the one way to fill any settings from flags."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
@@ -41,7 +42,8 @@ class Flags(dict[str, Any]):
             first = error.errors()[0]
             if first["type"] == "missing" and len(first["loc"]) == 1:
                 raise InputError(f"--{first['loc'][0]} is needed") from None
-            flag = f"--{first['loc'][0]} {first['input']}: " if first["loc"] else ""
+            given = re.sub(r"(?<=://)\S*@", "", str(first["input"]))  # less any URL's login
+            flag = f"--{first['loc'][0]} {given}: " if first["loc"] else ""
             raise InputError(flag + first["msg"].removeprefix("Value error, ")) from None
 
 

@@ -192,6 +192,8 @@ def test_a_fault_in_a_late_template_is_found_before_anything_is_asked(tmp_path):
     [
         (["--languages", "pyton"], 'Did you mean "python"?'),
         (["--seeds", "nowhere"], "--seeds nowhere: no such folder"),
+        (["--seeds", "file://me:secret@/a, "], "('file:///a', ' '): a name is blank"),
+        (["--seeds", "github:"], "add a query"),
         (["--authors", "a,b"], "give --candidates 3"),
         (["--prompt_style", "base"], "Give a chat model"),
         (["--scenario", "reasoning"], "--base_url does not apply to --scenario reasoning"),
