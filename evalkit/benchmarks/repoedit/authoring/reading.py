@@ -32,6 +32,8 @@ _TAGS = {
     "python": ("python", "python3", "py", "pytest"),
     "rust": ("rust", "rs"),
 }
+_PLAIN_TAG = re.compile(rf"(plain)?te?xt|{_PATH}")
+_ERROR = re.compile(r"\s*(Traceback |[\w.]*(Error|Exception):|error[:\[]|FAIL|E  |\S+:\d+:)")
 _WRAPPERS = ("markdown", "md")
 _FOLDERS = {"java": ("src/main/java", "src/test/java"), "rust": ("src", "tests")}
 _TEST_FILES = {
@@ -118,21 +120,23 @@ class FileReader:
         self, reply: str, placed: Callable[[str], str], is_wanted: Callable[[str], bool], only: str
     ) -> dict[str, str]:
         versions: dict[str, list[tuple[int, str]]] = {}
-        waiting = ""  # a label whose first block may have been a quotation
+        waiting = ""  # a label under which an error was quoted, so that its file is still to come
         for block in _blocks(reply, self.language):
             is_code = block.tag in _TAGS[self.language]
             label, line = _label(block)
-            label = label or (waiting if is_code else "")
-            waiting = "" if is_code else label
-            if not (is_code or not block.tag or re.fullmatch(_PATH, block.tag)):
-                continue  # a command, or its output
             mention = _mention(block.prose, lambda path: is_wanted(placed(path)))
+            label = label or ("" if mention else waiting)
+            is_quote = not is_code and bool(_ERROR.match(block.text))
+            waiting = label if is_quote else ""
+            is_plain = not block.tag or (label and _PLAIN_TAG.fullmatch(block.tag))
+            if is_quote or not (is_code or is_plain):
+                continue  # a command, or its output
             guesses = [label and placed(label), mention and placed(mention), only]
             doubt, path = next(((n, path) for n, path in enumerate(guesses) if path), (0, ""))
             if path in versions and re.search(r"\bcontinued\b", line, re.IGNORECASE):
                 versions[path][-1] = doubt, versions[path][-1][1] + block.text
             elif path:
-                versions.setdefault(path, []).append((2 * doubt + (not is_code), block.text))
+                versions.setdefault(path, []).append((doubt, block.text))
         return {path: _meant(found) for path, found in versions.items()}
 
 

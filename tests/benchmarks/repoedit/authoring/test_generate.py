@@ -169,7 +169,7 @@ def test_a_repair_is_the_authors_own_or_else_mends_a_mutant(tmp_path):
 
     def repair(*flags):
         out = tmp_path / str(len(flags))
-        quick = ("--solvers", "[]", "--repeats", 1, "--mutants", 1, "--out", out)
+        quick = ("--solvers", "[]", "--repeats", 1, "--mutants", 2, "--out", out)
         evalkit(*command(provider, *quick, *flags, count=1))
         _, row = lines(out / "dialogues.jsonl")
         return row["failure_from"], row["repair_from"], row["messages"][-1]["content"]
@@ -177,6 +177,8 @@ def test_a_repair_is_the_authors_own_or_else_mends_a_mutant(tmp_path):
     with Provider(reply) as provider:
         assert repair() == ("author", "model", mended)
         assert repair("--candidates", 1)[:2] == ("mutant", "reference")
+    (record,) = lines(tmp_path / "2/records.jsonl")
+    assert record["checks"]["mutants"]["survivors"] == ["twice.py:2: * became +"]  # 2 + 2 is 4 too
 
 
 def test_a_fault_in_a_late_template_is_found_before_anything_is_asked(tmp_path):

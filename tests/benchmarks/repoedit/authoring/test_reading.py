@@ -48,6 +48,8 @@ def test_a_file_is_named_in_any_usual_way(label, stubs):
         fenced(A, 'python title="a.py"'),
         fenced(A, "python:a.py"),
         fenced(A, "a.py"),
+        f"a.py\n{fenced(A, '')}For example:\n{fenced(B)}",
+        f"a.py\n{fenced(A, 'text')}",
         f"a.py\n~~~python\n{A}~~~",
         f"a.py\n```python\n{A}",
         f"Here is `a.py`: {fenced(A)}",
