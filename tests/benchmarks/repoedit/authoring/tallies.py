@@ -58,7 +58,7 @@ TALLIES = {
         "tally.go",
         "package tally\n\ntype Tally struct{}\n\nfunc (t *Tally) Up(n int) int { UP }\n\n"
         "func (Tally) Down(n int) int { DOWN }\n",
-        'panic("}")',
+        'return -len("}")',  # a panic would end the other set's tests too
         "tally_test.go",
         'package tally\n\nimport "testing"\n\nconst (\n\tgiven, want = 2, WANT\n)\n\n'
         "type probe struct{ n int }\n\nvar first, second = probe{given}, 0\n\n"
