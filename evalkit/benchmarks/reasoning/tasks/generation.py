@@ -8,6 +8,7 @@ from itertools import cycle, islice
 
 from evalkit.benchmarks.reasoning.families import FAMILIES, families_at, puzzle_of, sources_at
 from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
+from evalkit.benchmarks.reasoning.families.levelled.base import scale_of
 from evalkit.benchmarks.reasoning.families.puzzle import LEVELS, Puzzle, task_of, with_choices
 from evalkit.benchmarks.reasoning.record import Difficulty, ReasoningTask
 from evalkit.data.draws import Deck, Draws
@@ -141,9 +142,9 @@ def _levelled_tasks(seed: int, name: str, level: int) -> Iterator[ReasoningTask]
 def _solvable_at(
     name: str, level: int, difficulty: Difficulty, draws: Draws
 ) -> Iterator[ReasoningTask]:
-    size = 0 if difficulty == "trivial" else level
+    scale = 0 if difficulty == "trivial" else scale_of(level)
     while True:
-        puzzle = LEVELLED[name].draw(draws, size).but(distraction=size)
+        puzzle = LEVELLED[name].draw(draws, scale).but(distraction=scale)
         if difficulty == "adversarial":
             if not (puzzle.solve() and (lure := puzzle.wrong_answer(draws))):
                 continue

@@ -26,9 +26,17 @@ _LURES = (
 )
 
 
-def effort(level: int) -> int:
-    """About how many small steps a task takes by hand: 12 at level 1, and 2,280 at level 10."""
-    return max(2, 12 * level * (2 * level - 1))
+def scale_of(level: int) -> int:
+    """What a family's sizes are drawn from. Level 10 is 22, past what a strong model manages.
+
+    It rises more slowly from there, so that high levels can still be generated.
+    """
+    return level + min(4 * (level - 1) // 3, 12)
+
+
+def effort(scale: int) -> int:
+    """About how many small steps a task takes by hand: 12 at scale 1, and 11,352 at scale 22."""
+    return max(2, 12 * scale * (2 * scale - 1))
 
 
 def prime_from(low: int) -> int:
@@ -53,7 +61,7 @@ class PuzzleText:
 
 
 class LevelledPuzzle(Puzzle):
-    """`draw` takes any level from 0, which is the size of a trivial task."""
+    """`draw` takes any scale from 0, which is the size of a trivial task."""
 
     form: ClassVar[AnswerForm] = "number"
     words: ClassVar[tuple[str, ...]] = ()
@@ -103,7 +111,7 @@ class LevelledPuzzle(Puzzle):
         return None
 
     def fits(self, prompt: str) -> bool:
-        """Whether it could be this prompt's, which has a line for each level. This is quick."""
+        """Whether it could be this prompt's, which has a line for each aside. This is quick."""
         lines = prompt.count("\n")
         return self.distraction <= lines and self.work() <= 10 * effort(lines)
 

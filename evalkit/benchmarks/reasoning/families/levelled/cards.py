@@ -36,10 +36,10 @@ class CardDrill(Recurrence):
     moves: Numbers
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        moves = draws.shuffled([0, 1, 3, *draws.sample((2, 4, 5), min(level // 2, 3))])
-        cards = draws.shuffled(range(1, 7 + min(level, 10)))
-        return cls(start=tuple(cards), steps=1 + effort(level) // 11, moves=tuple(moves))
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        moves = draws.shuffled([0, 1, 3, *draws.sample((2, 4, 5), min(scale // 2, 3))])
+        cards = draws.shuffled(range(1, 7 + min(scale, 10)))
+        return cls(start=tuple(cards), steps=1 + effort(scale) // 11, moves=tuple(moves))
 
     def forward(self, state: Numbers, step: int) -> Numbers:
         for move in self.moves:

@@ -38,8 +38,8 @@ class ClubRules(LevelledPuzzle):
     stages: tuple[tuple[Numbers, ...], ...]  # of clauses, in which -4 is "not in club 4"
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        widths = stage_sizes(3 + 10 * level // 3, _WIDEST, 3)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        widths = stage_sizes(3 + 10 * scale // 3, _WIDEST, 3)
         truth, done, stages = 0, 0, []
         for width in widths:
             truth |= draws.below(1 << width) << done
@@ -156,8 +156,8 @@ class LampParities(LevelledPuzzle):
     odd: Numbers  # 1 for each group in which an odd number of lamps is on
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        lamps, size = max(4, 7 * level - 1), min(3 + level // 4 * 2, 7)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        lamps, size = max(4, 7 * scale - 1), min(3 + scale // 4 * 2, 7)
         on = [draws.coin() for _ in range(lamps)]
         groups: list[Numbers] = []
         basis: list[int] = []

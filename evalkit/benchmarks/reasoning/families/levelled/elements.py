@@ -53,8 +53,8 @@ class ElementChain(Recurrence):
     asides = ("Shelf {0} of the laboratory holds {1} jars.", "Sample {0} weighs {1} grams.")
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        return cls(start=tuple(draws.sample(list(_FACTS), 3)), steps=1 + effort(level) * 2 // 3)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        return cls(start=tuple(draws.sample(list(_FACTS), 3)), steps=1 + effort(scale) * 2 // 3)
 
     def forward(self, state: Numbers, step: int) -> Numbers:
         return *state[1:], (state[0] + _WORTHS[state[2] - 1] + step - 1) % 100 + 1

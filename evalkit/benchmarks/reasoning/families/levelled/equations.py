@@ -33,20 +33,20 @@ class LinearSystem(LevelledPuzzle):
     target: int = Field(ge=0)
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        unknowns = 2 + 3 * level - (level > 0)
-        return cls._of([0] * unknowns, draws.below(unknowns), draws, level)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        unknowns = 2 + 3 * scale - (scale > 0)
+        return cls._of([0] * unknowns, draws.below(unknowns), draws, scale)
 
     @classmethod
-    def _of(cls, slack: list[int], target: int, draws: Draws, level: int) -> Self:
+    def _of(cls, slack: list[int], target: int, draws: Draws, scale: int) -> Self:
         """Adding `slack` to the unknowns changes no equation's total."""
         size = len(slack)
-        values = [draws.between(-99 - 90 * min(level, 10), 99 + 90 * min(level, 10)) for _ in slack]
+        values = [draws.between(-99 - 90 * min(scale, 10), 99 + 90 * min(scale, 10)) for _ in slack]
         spared = slack.index(1) if any(slack) else None
         equations = []
         for own in (each for each in range(size) if each != spared):
             while True:
-                used = sorted({own, *draws.sample(range(size), min(2 + level // 2, 5))})
+                used = sorted({own, *draws.sample(range(size), min(2 + scale // 2, 5))})
                 terms = tuple((each, draws.pick(_FACTORS)) for each in used)
                 if not _total(terms, slack):
                     break
@@ -64,8 +64,8 @@ class LinearSystem(LevelledPuzzle):
         for column in range(size):
             if pivot := next((row for row in rows if row[column]), None):
                 rows.remove(pivot)
-                scale = pow(pivot[column], -1, _PRIME)
-                pivots[column] = pivot = [each * scale % _PRIME for each in pivot]
+                inverse = pow(pivot[column], -1, _PRIME)
+                pivots[column] = pivot = [each * inverse % _PRIME for each in pivot]
                 for row in rows:
                     if factor := row[column]:
                         pairs = zip(row[column:], pivot[column:], strict=True)
@@ -113,12 +113,12 @@ class OpenSystem(LinearSystem):
     form = "number_if_determined"
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        order = draws.shuffled(range(max(4, 2 + 3 * level)))
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        order = draws.shuffled(range(max(4, 2 + 3 * scale)))
         loose = order[: len(order) // 2]
         slack = [draws.pick((-1, 1)) * (each in loose) for each in range(len(order))]
         slack[loose[-1]] = 1
-        return cls._of(slack, order[-1] if draws.below(4) else order[0], draws, level)
+        return cls._of(slack, order[-1] if draws.below(4) else order[0], draws, scale)
 
     def asked(self, found: Numbers) -> str:
         """Always text, since the kind of answer that a prompt asks for would tell which it is."""
@@ -153,9 +153,9 @@ class DialExperiments(LevelledPuzzle):
     held: Numbers
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        dials = 3 + 4 * level - (level > 0)
-        modulus = prime_from(draws.between(11, 29) + 9 * min(level, 10) ** 2)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        dials = 3 + 4 * scale - (scale > 0)
+        modulus = prime_from(draws.between(11, 29) + 9 * min(scale, 10) ** 2)
         effects = [tuple(draws.below(modulus) for _ in range(n)) for n in range(dials - 1, 0, -1)]
         held = draws.sample(range(1, dials - 1), dials - 2 - (dials + 3) // 8)
         return cls(modulus=modulus, effects=tuple(effects), held=tuple(sorted(held)))

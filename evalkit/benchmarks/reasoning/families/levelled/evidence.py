@@ -42,9 +42,9 @@ class SpinnerReport(LevelledPuzzle):
     honesty: int  # in tenths
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        count = min(2 + level * 6 // 5, _MOST_SPINNERS)
-        modulus = draws.between(4, 7) + effort(level) * 3 // (2 * count) * (level > 1)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        count = min(2 + scale * 6 // 5, _MOST_SPINNERS)
+        modulus = draws.between(4, 7) + effort(scale) * 3 // (2 * count) * (scale > 1)
         return cls(
             spinners=tuple(tuple(draws.sample(range(modulus), 3)) for _ in range(count)),
             modulus=modulus,
@@ -115,9 +115,9 @@ class SharedLedger(LevelledPuzzle):
     change: int  # of the baker's balance
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        unclear = min(max(3, (effort(level) ** 5).bit_length() // 2 - 4), _MOST_UNCLEAR)
-        who = [None] * unclear + [draws.below(len(_DESCRIPTIONS)) for _ in range(1 + 2 * level)]
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        unclear = min(max(3, (effort(scale) ** 5).bit_length() // 2 - 4), _MOST_UNCLEAR)
+        who = [None] * unclear + [draws.below(len(_DESCRIPTIONS)) for _ in range(1 + 2 * scale)]
         entries = tuple(
             (draws.between(2, 2 ** (unclear + 1)) * draws.pick((1, 1, -1)), each)
             for each in draws.shuffled(who)

@@ -48,9 +48,9 @@ class LockerCards(LevelledPuzzle):
     stages: tuple[tuple[Clue, ...], ...]
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        lockers = min(4 + level * 3 // 5, _MOST_LOCKERS)
-        suits = stage_sizes(1 + (6 * level + 4) // 10, _MOST_SUITS, 1)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        lockers = min(4 + scale * 3 // 5, _MOST_LOCKERS)
+        suits = stage_sizes(1 + (6 * scale + 4) // 10, _MOST_SUITS, 1)
         places: list[int] = []
         stages = []
         for count in suits:

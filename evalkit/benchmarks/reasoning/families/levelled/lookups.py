@@ -36,10 +36,10 @@ class LookupChain(LevelledPuzzle, ToolPuzzle):
     rounds: int = Field(default=1, ge=1)
 
     @classmethod
-    def _chain(cls, tools: Sequence[str], draws: Draws, level: int, decoys: int | None) -> Self:
+    def _chain(cls, tools: Sequence[str], draws: Draws, scale: int, decoys: int | None) -> Self:
         first = str(draws.between(_LEAST_KEY, MOST_KEY))
         steps = [Step(tool=tool, key=None if at else first) for at, tool in enumerate(tools)]
-        return cls._of(steps, draws, decoys).but(rounds=1 + effort(level) * 4 // (5 * len(tools)))
+        return cls._of(steps, draws, decoys).but(rounds=1 + effort(scale) * 4 // (5 * len(tools)))
 
     def search(self) -> Numbers | None:
         """Each key, and its figure."""
@@ -98,8 +98,8 @@ class LookupChain(LevelledPuzzle, ToolPuzzle):
             yield step, keys, value
 
 
-def _length(level: int, most: int = len(BY_NUMBER)) -> int:
-    return min(1 + (level + 1) // 2, most)
+def _length(scale: int, most: int = len(BY_NUMBER)) -> int:
+    return min(1 + (scale + 1) // 2, most)
 
 
 class OneToolChain(LookupChain):
@@ -107,8 +107,8 @@ class OneToolChain(LookupChain):
     skills = ("tool_selection",)
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        return cls._chain([draws.pick(BY_NUMBER)] * _length(level), draws, level, 2)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        return cls._chain([draws.pick(BY_NUMBER)] * _length(scale), draws, scale, 2)
 
 
 class ManyToolChain(LookupChain):
@@ -116,8 +116,8 @@ class ManyToolChain(LookupChain):
     skills = ("tool_selection", "tool_composition")
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        return cls._chain(draws.sample(BY_NUMBER, max(2, _length(level))), draws, level, 2)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        return cls._chain(draws.sample(BY_NUMBER, max(2, _length(scale))), draws, scale, 2)
 
 
 class OpenToolChain(LookupChain):
@@ -125,8 +125,8 @@ class OpenToolChain(LookupChain):
     skills = ("tool_selection",)
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        return cls._chain(draws.sample(BY_NUMBER, _length(level)), draws, level, None)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        return cls._chain(draws.sample(BY_NUMBER, _length(scale)), draws, scale, None)
 
 
 class FaultyToolChain(LookupChain):
@@ -134,10 +134,10 @@ class FaultyToolChain(LookupChain):
     skills = ("tool_selection", "error_recovery")
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        puzzle = cls._chain(draws.sample(BY_NUMBER, _length(level, 4)), draws, level, None)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        puzzle = cls._chain(draws.sample(BY_NUMBER, _length(scale, 4)), draws, scale, None)
         steps = list(puzzle.steps)
-        for at in draws.sample(range(len(steps)), min(1 + level // 3, len(steps))):
+        for at in draws.sample(range(len(steps)), min(1 + scale // 3, len(steps))):
             moves = steps[at].tool in MOVABLE and draws.coin()
             steps[at] = steps[at].model_copy(update={"moved": True} if moves else {"busy": 1})
         return puzzle.but(steps=tuple(steps))
@@ -150,10 +150,10 @@ class StatedFigures(LookupChain):
     skills = ("tool_selection", "reading_comprehension")
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        keys = draws.sample(range(_LEAST_KEY, MOST_KEY), _length(level))
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        keys = draws.sample(range(_LEAST_KEY, MOST_KEY), _length(scale))
         steps = [Step(tool=draws.pick(MOVABLE), key=str(key)) for key in keys]
-        return cls._of(steps, draws, 2).but(rounds=1 + effort(level) * 4 // 5)
+        return cls._of(steps, draws, 2).but(rounds=1 + effort(scale) * 4 // 5)
 
     def search(self) -> Numbers | None:
         return (self._stirred(self._number()),)

@@ -67,9 +67,9 @@ def _widened(frontier: Frontier, step: Callable[[Any, int], Any]) -> Frontier:
     return wider
 
 
-def _length(level: int) -> int:
+def _length(scale: int) -> int:
     """A search from both ends then visits about `effort` states."""
-    return next(length for length in count(2) if 14 * 3**length >= effort(level) ** 2)
+    return next(length for length in count(2) if 14 * 3**length >= effort(scale) ** 2)
 
 
 class ButtonPlan(ShortestPlan):
@@ -84,8 +84,8 @@ class ButtonPlan(ShortestPlan):
     buttons: tuple[tuple[int, int], ...]  # a factor, and what is added
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        length = _length(level)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        length = _length(scale)
         modulus = prime_from(draws.between(3 ** (length + 1), 2 * 3 ** (length + 1)))
         buttons = tuple((factor, draws.between(1, 20)) for factor in draws.sample((2, 3, 5, 7), 3))
         start = draws.below(modulus)
@@ -138,8 +138,8 @@ class MissingExpression(ShortestPlan):
     cuts: tuple[int, int]
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        length = _length(level)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        length = _length(scale)
         start = "".join(draws.sample(ascii_lowercase, min(4 + length, 26)))
         one, other = draws.sample(range(2, len(start) - 1), 2)
         return cls(start=start, goal=start, length=length, cuts=(one, other)).altered(draws)

@@ -66,10 +66,10 @@ class LongArithmetic(Recurrence):
     digits: int = Field(ge=2, le=6)
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        digits = min(3 + level // 3, 6)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        digits = min(3 + scale // 3, 6)
         start = tuple(draws.between(10 ** (digits - 1), 10**digits - 1) for _ in range(2))
-        return cls(start=start, steps=1 + effort(level) // 6, digits=digits)
+        return cls(start=start, steps=1 + effort(scale) // 6, digits=digits)
 
     def forward(self, state: Numbers, step: int) -> Numbers:
         older, newer = state
@@ -101,8 +101,8 @@ class FlawedWorking(LongArithmetic):
     slip: Numbers = (1, 1)  # the step at which the draft goes wrong, and by how much
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        puzzle = super().draw(draws, level)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        puzzle = super().draw(draws, scale)
         steps = 3 + puzzle.steps * 3 // 4
         size = draws.between(1, 9) * 10 ** draws.below(puzzle.digits - 1)
         return puzzle.but(steps=steps, slip=(draws.between(1, steps - 1), size))
@@ -148,13 +148,13 @@ class PowerChain(Recurrence):
     exponent: int
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        low, bits = 10 ** min(2 + level // 2, 7), min(1 + level, 9)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        low, bits = 10 ** min(2 + scale // 2, 7), min(1 + scale, 9)
         prime = prime_from(draws.between(low, 4 * low))
         powers = count(draws.between(2**bits, 2 ** (bits + 1)))
         exponent = next(each for each in powers if math.gcd(each, prime - 1) == 1)
         start = (draws.between(2, prime - 2),)
-        return cls(start=start, steps=max(level, 1), prime=prime, exponent=exponent)
+        return cls(start=start, steps=max(scale, 1), prime=prime, exponent=exponent)
 
     def forward(self, state: Numbers, step: int) -> Numbers:
         return (pow(state[0] + step, self.exponent, self.prime),)
@@ -188,11 +188,11 @@ class TankHistory(Recurrence):
     forced: Numbers  # a tank, and its level
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        capacity, day = prime_from(draws.between(11, 19) + 8 * min(level, 10)), draws.between(1, 9)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        capacity, day = prime_from(draws.between(11, 19) + 8 * min(scale, 10)), draws.between(1, 9)
         return cls(
             start=tuple(draws.below(capacity) for _ in range(3)),
-            steps=day + 1 + effort(level) // 8,
+            steps=day + 1 + effort(scale) // 8,
             capacity=capacity,
             day=day,
             forced=(draws.below(3), draws.below(capacity)),

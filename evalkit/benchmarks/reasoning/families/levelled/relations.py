@@ -32,11 +32,11 @@ class ContactChains(LevelledPuzzle):
     definitions: tuple[Numbers, ...]  # earlier relations, in the order in which they are followed
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        people = min(5 + 2 * level, len(PEOPLE))
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        people = min(5 + 2 * scale, len(PEOPLE))
         definitions = []
-        for new in range(len(_ROLES), len(_ROLES) + 1 + effort(level) * 6 // (5 * people)):
-            others = draws.sample(range(max(0, new - 5), new - 1), 1 + (level > 4))
+        for new in range(len(_ROLES), len(_ROLES) + 1 + effort(scale) * 6 // (5 * people)):
+            others = draws.sample(range(max(0, new - 5), new - 1), 1 + (scale > 4))
             definitions.append(tuple(draws.shuffled([new - 1, *others])))
         roles = tuple(_derangement(people, draws) for _ in _ROLES)
         return cls(roles=roles, definitions=tuple(definitions))
@@ -101,7 +101,7 @@ def _derangement(size: int, draws: Draws) -> Numbers:
 
 
 class TwinNetworks(LevelledPuzzle):
-    """From level 8, every node has four links, so only the cycles tell nodes apart."""
+    """From scale 8, every node has four links, so only the cycles tell nodes apart."""
 
     family = "analogy"
     source = "synthetic_language"
@@ -113,14 +113,14 @@ class TwinNetworks(LevelledPuzzle):
     ferries: tuple[Edge, ...]
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        size = max(6 + 2 * level, 18 * level - 24)
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        size = max(6 + 2 * scale, 18 * scale - 24)
         while True:
             tours = [draws.shuffled(range(size)) for _ in range(2)]
             edges = _sorted([(tour[at - 1], tour[at]) for tour in tours for at in range(size)])
-            if level < 8 or len(edges) == 2 * size:
+            if scale < 8 or len(edges) == 2 * size:
                 break
-        roads = _sorted(draws.sample(edges, len(edges) - max(0, 8 - level) // 2))
+        roads = _sorted(draws.sample(edges, len(edges) - max(0, 8 - scale) // 2))
         twin = draws.shuffled(range(size))
         return cls(roads=roads, ferries=_sorted([(twin[a], twin[b]) for a, b in roads]))
 

@@ -37,18 +37,18 @@ class LoopOutput(Recurrence):
     body: tuple[Statement, ...]
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
-        lines = 3 + level // 2
+    def draw(cls, draws: Draws, scale: int) -> Self:
+        lines = 3 + scale // 2
         size = min(lines, len(_VARIABLES))
         body = []
         for line in range(lines):
             x, y = line % size, (line - 1) % size
             z = draws.pick([each for each in range(size) if each not in (x, y)])
             body.append((draws.below(len(_TERMS)) if line else 0, x, y, z, draws.between(3, 9)))
-        modulus = prime_from(draws.between(11, 29) + 20 * min(level, 10))
+        modulus = prime_from(draws.between(11, 29) + 20 * min(scale, 10))
         return cls(
             start=tuple(draws.below(modulus) for _ in range(size)),
-            steps=1 + effort(level) * 4 // (5 * lines),
+            steps=1 + effort(scale) * 4 // (5 * lines),
             modulus=modulus,
             body=tuple(body),
         )

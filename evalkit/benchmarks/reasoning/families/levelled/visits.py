@@ -31,11 +31,11 @@ class VisitSchedule(LevelledPuzzle):
     visits: int = Field(ge=2)
 
     @classmethod
-    def draw(cls, draws: Draws, level: int) -> Self:
+    def draw(cls, draws: Draws, scale: int) -> Self:
         return cls(
             first=_EPOCH + timedelta(draws.below(36_500)),
             waits=tuple(draws.sample(range(1, 40), 7)),
-            visits=1 + effort(level) // 2,
+            visits=1 + effort(scale) // 2,
         )
 
     def search(self) -> Numbers | None:
