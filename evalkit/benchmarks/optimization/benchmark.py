@@ -10,15 +10,17 @@ from evalkit.benchmark import Benchmark, BenchmarkSpec, Sample, Task
 from evalkit.benchmarks.optimization.extraction import entry_point, extract_solution
 from evalkit.benchmarks.optimization.metrics import OptimizationMetrics
 from evalkit.benchmarks.optimization.options import SpeedOptions
+from evalkit.benchmarks.optimization.stored_results import stored_grade
 from evalkit.benchmarks.optimization.tasks import SpeedTask, load_speed_tasks
 from evalkit.benchmarks.optimization.timing.controls import ControlError
 from evalkit.benchmarks.optimization.timing.judge import TimingJudge
 from evalkit.benchmarks.optimization.timing.languages import LANGUAGES
+from evalkit.benchmarks.optimization.timing.machine import describe_cpu
 from evalkit.context import Context
 from evalkit.errors import InputError, JudgeError, suggestion
 from evalkit.judge.job import Job
 from evalkit.judge.suite import digest_of
-from evalkit.judge.verdict import Verdict
+from evalkit.judge.verdict import Grade
 from evalkit.models.catalog import Catalog
 from evalkit.models.protocol import Prompt
 from evalkit.models.settings import ModelChoice
@@ -27,8 +29,6 @@ from evalkit.results.journal import SavedReply
 from evalkit.results.manifest import DataInfo
 
 _log = logging.getLogger(__name__)
-
-_MACHINE_TOO_SMALL = (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)
 
 
 class Optimization(Benchmark):
@@ -48,8 +48,11 @@ class Optimization(Benchmark):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.needs_model = not self.options.reuse_candidate
-        self.file_suffix = "" if self.needs_model else "_reused"
+        self.needs_model = not (self.options.reuse_candidate or self.options.reuse_results)
+        if not self.needs_model:
+            self.file_suffix = "_stored" if self.options.reuse_results else "_reused"
+        if self.options.reuse_results and context.settings.command != "run":
+            raise InputError("--reuse_results is for `evalkit run --model NAME --evaluate`")
         self._plan = self.options.plan()
         self._stored: str | None = None
         self._is_verifying = context.settings.command == "verify"
@@ -66,7 +69,7 @@ class Optimization(Benchmark):
         items = load_speed_tasks(dataset)
         self.context.hide([items[0].folder.parent])
         self.data_info = DataInfo(name=dataset, hash=digest_of(*map(_digest, items)))
-        if self.options.reuse_candidate and settings.model:
+        if not self.needs_model and settings.model:
             self._stored = _stored_name(settings.model.choice, items, dataset)
             if settings.n > 1:
                 raise InputError("--reuse_candidate finds one candidate for each task: drop --n")
@@ -86,7 +89,24 @@ class Optimization(Benchmark):
     def generation_settings(self) -> dict[str, Any]:
         if self._stored:
             return {"reuse_candidate": True}
-        return {"prompts": self.context.templates.digest}
+        cpu = {"target_cpu": self.options.target_cpu} if self.options.target_cpu else {}
+        return {"prompts": self.context.templates.digest, **cpu}
+
+    @cached_property
+    def _cpu(self) -> str:
+        """A run keeps the CPU that it began with. That is no setting, so that each shard can
+        name the machine that will time its replies.
+        """
+        if named := self.options.target_cpu:
+            return named
+        journal, here = self.context.journal, describe_cpu()
+        earlier: str | None = journal.note("cpu")
+        if earlier and earlier != here and journal.has_begun:
+            _log.warning("the prompts go on naming the CPU that this run began on: %s", earlier)
+            return earlier
+        if earlier != here:
+            journal.save_note("cpu", here)
+        return here
 
     def prompt(self, task: Task[SpeedTask], sample: Sample) -> Prompt | SavedReply:
         item = task.data
@@ -98,6 +118,10 @@ class Optimization(Benchmark):
             language=LANGUAGES[item.language],
             contract=item.contract,
             baseline=item.own.baseline,
+            inputs=item.instance.input_sizes or item.harness.inputs,
+            repeats=item.harness.repeats,
+            compiler=item.compiler_flags,
+            cpu=self._cpu,
         )
 
     def extract(self, task: Task[SpeedTask], sample: Sample) -> str:
@@ -109,6 +133,8 @@ class Optimization(Benchmark):
         details = [grade.details if grade else {} for grade in grades]
         if not all(details):
             return {}
+        if self.options.reuse_results:
+            return dict(details[0])
         return {
             "reference": details[0]["reference"],
             "build_log_list": [each.get("build_log", "") for each in details],
@@ -120,9 +146,11 @@ class Optimization(Benchmark):
         return self.context.closing(TimingJudge(self.context.judge, self._plan))
 
     def grading_settings(self) -> dict[str, Any]:
-        return self._judge.describe()
+        return {"reuse_results": True} if self.options.reuse_results else self._judge.describe()
 
     def prepare(self, tasks: Sequence[Task[SpeedTask]]) -> Iterator[Task[SpeedTask]]:
+        if self.options.reuse_results:
+            return iter(())
         prepared = self._judge.threads.map(self._prepared, tasks)
         return with_progress("trying baselines and references", "tasks", prepared, len(tasks))
 
@@ -132,15 +160,17 @@ class Optimization(Benchmark):
             self._judge.require(task.data.programs, compile_anyway=self._is_verifying)
             controls = self._judge.controls(task.data.programs)
         except ControlError as error:
-            return task.skipped(str(error), broken=error.verdict not in _MACHINE_TOO_SMALL)
+            return task.skipped(str(error), broken=not error.is_over_a_limit)
         except (InputError, JudgeError) as error:
             return task.skipped(str(error))
         if controls.reference_is_faster:
             return task
         return replace(task, note="its reference is not faster than its baseline here")
 
-    def grade(self, task: Task[SpeedTask], sample: Sample) -> Job:
+    def grade(self, task: Task[SpeedTask], sample: Sample) -> Job | Grade:
         """Equal answers are each timed: two measurements of one program are two samples."""
+        if self._stored and self.options.reuse_results:
+            return stored_grade(task.data.stored_result(self._stored))
         judge, programs, answer = self._judge, task.data.programs, sample.answer
         key = digest_of(repr(judge.describe()), judge.key(programs), answer)
         grade = partial(judge.grade, programs, answer, timed=not self._is_verifying)

@@ -1,15 +1,16 @@
 """How often a model's code is correct, and how much faster it is then."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
 
 from evalkit.analysis.metrics import Findings, Measure, Metrics
 from evalkit.analysis.tables import Table, with_interval
+from evalkit.benchmarks.optimization.paper import RATES, PaperSample, paper_rates
 from evalkit.benchmarks.optimization.speedup import Call, Speedup, geometric_mean
 from evalkit.data.fields import validate
 from evalkit.judge.verdict import Verdict
@@ -18,6 +19,10 @@ from evalkit.results.graded import GradedRun, GradedTask
 
 _TIE = 0.95  # of the reference's speed. Held to 1, the reference itself would miss half the time
 _MOST_NAMED = 5
+_ONE_PASS_NOTE = (
+    "With the harness's repeat count set to 1, so that skipping the repetitions earns nothing. "
+    "The last column counts the correct samples that skip them."
+)
 
 
 class _FiniteNumbers(BaseModel):
@@ -44,20 +49,35 @@ class _Timing(_FiniteNumbers):
         return min(1, max(0, gain / gap)) if gap > 0 else float(self.call == "faster")
 
 
+class _SampleTiming(_Timing):
+    repeats: int | None = None  # absent, and not null, in results from before it was measured
+    skips_repeats: bool | None = None
+    one_pass: _Timing | None = None
+
+
 class _Reference(_FiniteNumbers):
     is_faster: bool
+    speedup: PositiveFloat | None = None
 
 
 class _TimingRow(_FiniteNumbers):
     reference: _Reference
-    timing_list: list[_Timing | None]
+    timing_list: list[_SampleTiming | None]
+
+
+class _StoredTimes(_FiniteNumbers):
+    baseline: NonNegativeFloat | None
+    reference: NonNegativeFloat | None
+    candidate: NonNegativeFloat | None
 
 
 @dataclass(frozen=True)
 class _Timed:
     task: GradedTask
     has_gap: bool  # its reference is faster than its baseline
-    timings: list[_Timing]  # of the correct samples, so of no suspect one
+    timings: Sequence[_Timing]  # of the correct samples, so of no suspect one
+    one_pass: Sequence[_Timing] | None  # of those that are correct with one pass too, if measured
+    skips: int  # how many of them skip the repetitions
 
     def mean(self, score: Callable[[_Timing], float]) -> float:
         """Every other sample scores 0."""
@@ -67,9 +87,33 @@ class _Timed:
 def _timed(task: GradedTask) -> _Timed | None:
     if "timing_list" not in task.row:
         return None
-    row = validate(_TimingRow, dict(task.row), f'the result for "{task.metadata.id}"')
-    samples = zip(task.passed, row.timing_list, strict=False)
-    return _Timed(task, row.reference.is_faster, [t for passed, t in samples if passed and t])
+    row = validate(_TimingRow, dict(task.row), _place(task))
+    timings = [t for passed, t in zip(task.passed, row.timing_list, strict=False) if passed and t]
+    one_pass = [single for t in timings if (single := t.one_pass if t.repeats else t)]
+    is_measured = all("repeats" in t.model_fields_set for t in timings)
+    skips = sum(bool(t.skips_repeats) for t in timings)
+    return _Timed(task, row.reference.is_faster, timings, one_pass if is_measured else None, skips)
+
+
+def _place(task: GradedTask) -> str:
+    return f'the result for "{task.metadata.id}"'
+
+
+def _paper_samples(task: GradedTask) -> Iterator[PaperSample]:
+    weight = 1 / len(task.passed)
+    if "stored_ns" in task.row:
+        yield PaperSample(1, **dict(validate(_StoredTimes, task.row["stored_ns"], _place(task))))
+    elif "timing_list" in task.row:
+        row = validate(_TimingRow, dict(task.row), _place(task))
+        for grade, t in zip(task.grades, row.timing_list, strict=False):
+            if grade.passed and t:
+                programs = (t.baseline, t.reference, t.candidate)
+                yield PaperSample(weight, *(each.median_ns for each in programs))
+            elif grade.verdict is Verdict.NO_CODE:
+                yield PaperSample(weight, None, None, None)
+            else:  # it was not timed, so the controls' own timing says whether b > r
+                gain = row.reference.speedup or 1 + row.reference.is_faster
+                yield PaperSample(weight, gain, 1, None)
 
 
 _RATES: dict[str, Callable[[_Timed], float | None]] = {
@@ -105,24 +149,53 @@ def _times(mean: Speedup | None) -> str:
     return f"{mean.value:.2f}x{interval}" if mean else "-"
 
 
-def _figures(tasks: Sequence[_Timed]) -> tuple[dict[str, Any], list[str]]:
+def _speed(tasks: Sequence[_Timed]) -> tuple[dict[str, Any], list[str]]:
     """For programs, and for people."""
     rates = {}
     for name, score in _RATES.items():
         scored = [(s, each.task.metadata.unit) for each in tasks if (s := score(each)) is not None]
         rates[name] = mean_rate(*zip(*scored, strict=True)) if scored else None
     mean = _mean_speedup(tasks, _log_speedups(tasks))
-    suspect = sum(g.verdict is Verdict.SUSPECT for each in tasks for g in each.task.grades)
     intervals = {name: [rate.low, rate.high] for name, rate in rates.items() if rate}
     figures = {
-        "tasks": len(tasks),
         **{name: rate and rate.value for name, rate in rates.items()},
         "speedup": mean and mean.value,
         "intervals": intervals | {"speedup": _bounds(mean)},
-        "suspect": suspect,
     }
     cells = [with_interval(rate, ".2f") for name, rate in rates.items() if name.isalpha()]
-    return figures, [str(len(tasks)), *cells, _times(mean), str(suspect)]
+    return figures, [*cells, _times(mean)]
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The figures of some tasks, and their line in each table."""
+
+    figures: dict[str, Any]
+    speed: list[str]
+    one_pass: list[str]
+
+
+def _group(tasks: Sequence[_Timed]) -> _Group:
+    figures, cells = _speed(tasks)
+    suspect = sum(g.verdict is Verdict.SUSPECT for each in tasks for g in each.task.grades)
+    figures |= {"tasks": len(tasks), "suspect": suspect, "skips_repeats": None, "one_pass": None}
+    speed = [str(len(tasks)), *cells, str(suspect)]
+    if any(each.one_pass is None for each in tasks):
+        return _Group(figures, speed, ["-"] * len(cells))
+    single, cells = _speed([replace(each, timings=each.one_pass or ()) for each in tasks])
+    del single["CRR"], single["intervals"]["CRR"]
+    figures |= {"skips_repeats": (skips := sum(each.skips for each in tasks)), "one_pass": single}
+    return _Group(figures, speed, [*cells[1:], str(skips)])
+
+
+def _as_in_the_paper(run: GradedRun) -> Findings:
+    if not (samples := [each for task in run.tasks for each in _paper_samples(task)]):
+        return Findings()
+    rates = paper_rates(samples)
+    cells = ["-" if rate is None else f"{100 * rate:.2f}" for rate in rates.values()]
+    rows = [["tasks", *RATES], [str(len(run.tasks)), *cells]]
+    note = "Any lower median counts as faster. RBR and CGRE leave out the samples with no code."
+    return Findings({"paper": rates}, [Table("As the paper defines them, in %", rows, [note])])
 
 
 def _all_timed(run: GradedRun) -> list[_Timed]:
@@ -137,13 +210,15 @@ class OptimizationMetrics(Metrics):
     measures: ClassVar = {name: _measure(name) for name in ("FBR", "RBR", "CGRE")}
 
     def summarise(self, run: GradedRun) -> Findings:
+        paper = _as_in_the_paper(run)
         if not (tasks := _all_timed(run)):
-            return Findings()
+            return paper
         groups: dict[str, list[_Timed]] = {}
         for each in tasks:
             groups.setdefault(each.task.metadata.platform or "unknown", []).append(each)
-        whole, cells = _figures(tasks)
-        parts = {language: _figures(groups[language]) for language in sorted(groups)}
+        whole = _group(tasks)
+        parts = {language: _group(groups[language]) for language in sorted(groups)}
+        lines = [("all", whole), *parts.items()]
         flagged = [each.task.metadata.id for each in tasks if not each.has_gap]
         notes = [
             "CRR: correct. FBR: and shown to be faster than the baseline. RBR: and as fast as the "
@@ -156,14 +231,19 @@ class OptimizationMetrics(Metrics):
         if machines := _machines(run):
             notes.append(f"Timed on {'; and on '.join(machines)}.")
         heading = ["language", "tasks", "CRR", "FBR", "RBR", "CGRE", "speed-up", "suspect"]
-        rows = [heading, ["all", *cells], *([name, *part[1]] for name, part in parts.items())]
+        rows = [heading, *([name, *group.speed] for name, group in lines)]
+        tables = [Table("Speed, with 95% intervals", rows, notes)]
+        if any(each.one_pass not in (None, each.timings) for each in tasks):
+            heading = ["language", "FBR", "RBR", "CGRE", "speed-up", "skip repeats"]
+            rows = [heading, *([name, *group.one_pass] for name, group in lines)]
+            tables.append(Table("Speed of one pass", rows, [_ONE_PASS_NOTE]))
         figures = {
-            **{name: value for name, value in whole.items() if name != "tasks"},
-            "by_language": {name: part[0] for name, part in parts.items()},
+            **{name: value for name, value in whole.figures.items() if name != "tasks"},
+            "by_language": {name: part.figures for name, part in parts.items()},
             "reference_not_faster": flagged,
             "machines": machines,
         }
-        return Findings(figures, [Table("Speed, with 95% intervals", rows, notes)])
+        return Findings(figures | paper.figures, tables + paper.tables)
 
     def compare(self, first: GradedRun, second: GradedRun) -> Findings:
         tasks = _all_timed(first)

@@ -29,6 +29,12 @@ class SpeedOptions(Options):
     reuse_candidate: bool = Field(
         default=False, description="take the model's candidates stored in the data set"
     )
+    reuse_results: bool = Field(
+        default=False, description="take their stored results too, and run nothing"
+    )
+    target_cpu: str = Field(
+        default="", description="the CPU that the prompt names, if it is not this machine's"
+    )
 
     def plan(self) -> TimingPlan:
         if {"runs", "max_runs"} <= self.model_fields_set and self.max_runs < self.runs:

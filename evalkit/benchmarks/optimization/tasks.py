@@ -12,6 +12,8 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field, model_validator
 
 from evalkit import jsonfile
+from evalkit.benchmarks.optimization.extraction import entry_point
+from evalkit.benchmarks.optimization.harness_text import HarnessText
 from evalkit.benchmarks.optimization.timing.controls import TaskPrograms
 from evalkit.benchmarks.optimization.timing.languages import LANGUAGES
 from evalkit.benchmarks.optimization.timing.recipe import TASK, VARIANT, Command, Recipe, expand
@@ -65,6 +67,7 @@ class Instance(BaseModel):
     goal: str
     metric: str
     correctness_rule: str
+    input_sizes: str = ""
     allowed_external_includes: list[str] = []
     solution_filename: str = Field(default="solution.cpp", pattern=r"^\w[\w.-]*$")
     build: _BuildSection
@@ -94,7 +97,21 @@ class SpeedTask:
         known = {*files, f"{VARIANT}/{self.instance.solution_filename}"}
         if lacking := [path for path in self.own.recipe.copied if path not in known]:
             raise InputError(f"its build copies {lacking[0]}, which is no file of the task's")
-        return replace(self.own, recipe=replace(self.own.recipe, files=files))
+        recipe = replace(self.own.recipe, files=files)
+        return replace(self.own, recipe=recipe, repeats=self.harness.repeats)
+
+    @cached_property
+    def harness(self) -> HarnessText:
+        return HarnessText(self.own.recipe, self.own.baseline, entry_point(self.contract))
+
+    @property
+    def compiler_flags(self) -> str:
+        """The build's tool and options, without its paths."""
+        if not (build := self.own.recipe.build):
+            return ""
+        flags = (word for word in build.argv if re.match(r"-(?!I|[od]$)[^{]*$", word))
+        tool = "go build" if build.argv[0] == "go" else posixpath.basename(build.argv[0])
+        return " ".join([tool, *flags])
 
     @property
     def family(self) -> str:
@@ -110,6 +127,9 @@ class SpeedTask:
             if (path := self.folder / folder / self.instance.solution_filename).is_file():
                 return _text(path, self.folder)
         return None
+
+    def stored_result(self, model: str) -> Path:
+        return _own(self.folder / "candidate" / model / "eval_result.json", self.folder)
 
 
 def load_speed_tasks(dataset: str) -> list[SpeedTask]:

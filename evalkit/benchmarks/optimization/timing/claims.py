@@ -40,7 +40,12 @@ class TimedRun:
 
     @property
     def expected(self) -> dict[str, Any]:
-        return {name: value for name, value in self.values.items() if name.startswith("expected_")}
+        """A harness that leaves the comparison to evalkit prints only the actual values."""
+        return _named(self.values, "expected_") or _named(self.values, "actual_")
+
+
+def _named(values: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name.startswith(prefix)}
 
 
 def harness_line(stdout: bytes, seal: str) -> dict[str, Any] | None:
@@ -63,7 +68,7 @@ def _times_in(text: str, seal: str) -> list[int]:
 
 def rejection(line: Mapping[str, Any]) -> RunFailure:
     def fields(prefix: str) -> str:
-        return clip(", ".join(str(v) for name, v in line.items() if name.startswith(prefix)))
+        return clip(", ".join(map(str, _named(line, prefix).values())))
 
     return RunFailure(
         Verdict.WRONG_ANSWER,
@@ -83,7 +88,9 @@ def read_claim(
     if not (line := harness_line(stdout, seal)):
         fault = "the output is not the harness's one line"
         return RunFailure(Verdict.WRONG_ANSWER, fault, output=clip(stdout))
-    if line.pop("ok", None) is not True:
+    # With a result and no expected one, it is for `disagreement` to judge.
+    is_unjudged = bool(_named(line, "actual_")) and not _named(line, "expected_")
+    if line.pop("ok", is_unjudged) is not True:
         return rejection(line)
     elapsed = line.pop(seal)
     # A harness may count CPU time, of which threads use more than passes.

@@ -3,12 +3,14 @@
 import gzip
 import pickle
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalkit.benchmarks.optimization.speedup import Speedup
 from evalkit.benchmarks.optimization.timing.claims import RunFailure, TimedRun
 from evalkit.benchmarks.optimization.timing.recipe import Built, Recipe
+from evalkit.benchmarks.optimization.timing.repeats import RepeatCount
 from evalkit.errors import JudgeError
+from evalkit.judge.verdict import Verdict
 
 _HIDDEN_GAIN = 1.1  # the least speed-up that is worth measuring again for
 
@@ -20,6 +22,12 @@ class TaskPrograms:
     recipe: Recipe
     baseline: str
     reference: str
+    repeats: RepeatCount | None = None
+
+    def repeating(self, count: int) -> "TaskPrograms":
+        """The same task, with a harness that asks for `count` repetitions."""
+        assert self.repeats
+        return replace(self, recipe=self.repeats.changed(self.recipe, count), repeats=None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,4 +59,4 @@ class ControlError(JudgeError):
     def __init__(self, name: str, failure: RunFailure) -> None:
         said = " ".join(failure.error.split())[:200]
         super().__init__(f"its {name} fails: {failure.verdict} {said}".strip())
-        self.verdict = failure.verdict
+        self.is_over_a_limit = failure.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)

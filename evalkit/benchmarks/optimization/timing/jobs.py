@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from evalkit.benchmarks.optimization.timing.claims import RunFailure, TimedRun, disagreement
 from evalkit.benchmarks.optimization.timing.machine import describe_machine, on_every_core
 from evalkit.benchmarks.optimization.timing.recipe import Built, Recipe
+from evalkit.benchmarks.optimization.timing.repeats import MANY, RepeatCount, time_without_repeating
 from evalkit.benchmarks.optimization.timing.rounds import TimingPlan
 from evalkit.benchmarks.optimization.timing.suspicion import works_off_the_clock
 from evalkit.judge.verdict import Verdict
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 
 BASELINE, REFERENCE, CANDIDATE = "baseline", "reference", "candidate"
 _KILLER = RunFailure(Verdict.RUNTIME_ERROR, "it twice killed its worker")
+_PROBE_RUNS = 3
+_PROBE_SLACK = 0.3  # seconds
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,47 @@ class Check(Work[Recipe, Checked]):
 
     def as_killer(self) -> Checked:
         return Checked(outcome=_KILLER)
+
+
+@dataclass(frozen=True)
+class RepeatProbe(Work[Recipe, bool | None]):
+    """Whether a solution's time ignores the repeat count, or None if that cannot be told.
+
+    Noise only adds time, so it can hide a skipped loop. To fake one, it would have to slow each
+    single pass by as much as a third of `MANY` passes take.
+    """
+
+    limits: TimingLimits
+    source: str
+    count: RepeatCount
+    control_pass: float  # nanoseconds
+    seconds: float
+
+    def do(self, material: Recipe, worker: WorkerContext) -> Attempt[bool | None]:
+        runner = self.limits.runner(material.language, material.tools, worker)
+        # A compiler may drop a loop that the source has, which is not the solution's doing.
+        recipe, seed = material.unoptimized(), fresh_seed()
+        once, many = (
+            runner.build(self.count.changed(recipe, n), self.source)[0] for n in (1, MANY)
+        )
+        if isinstance(once, RunFailure) or isinstance(many, RunFailure):
+            return Attempt(None)
+        singles = []
+        for _ in range(_PROBE_RUNS):
+            if isinstance(single := runner.run(recipe, once, seed, self.seconds), RunFailure):
+                return _attempt(None, single)
+            singles.append(single)
+        allowed = time_without_repeating(min(_times(singles)), self.control_pass)
+        seconds = 2 * max(run.seconds for run in singles) + allowed / 1e9 + _PROBE_SLACK
+        for _ in range(_PROBE_RUNS):
+            if isinstance(run := runner.run(recipe, many, seed, seconds), RunFailure):
+                return Attempt(False if run.verdict is Verdict.TIME_LIMIT else None)
+            if run.elapsed <= allowed:
+                return Attempt(True)
+        return Attempt(False)
+
+    def as_killer(self) -> None:
+        return None
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from evalkit.benchmarks.optimization.timing.jobs import (
     REFERENCE,
     Check,
     Checked,
+    RepeatProbe,
     TimeRounds,
     TimingLimits,
     Timings,
@@ -38,7 +39,9 @@ from evalkit.benchmarks.optimization.timing.suspicion import (
     fails_on_other_inputs,
     holds_expected_value,
     reads_harness,
+    reads_seed,
     replaces_clock,
+    replaces_output,
     too_fast,
 )
 from evalkit.caches import FileCache
@@ -64,6 +67,7 @@ class TimingJudge:
         self._cache = FileCache("optimization-v1", private=True)
         self._unwritten: dict[str, bytes] = {}
         self._fresh: set[str] = set()  # keys of the controls that this command measured
+        self._controls_repeat: dict[str, bool] = {}
         self.threads = ThreadPoolExecutor(judge.executor.size)
 
     def describe(self) -> dict[str, Any]:
@@ -118,6 +122,8 @@ class TimingJudge:
         differs = isinstance(first.reseeded, TimedRun) and first.reseeded.values != run.values
         second = self._check(task, task.reference, seed, _CONTROL_SECONDS, reseed=differs)
         built[REFERENCE], reference_run = _passed(REFERENCE, second)
+        if failure := disagreement(reference_run, run, task.recipe.is_exact):
+            raise ControlError(REFERENCE, failure)
         times = [run.elapsed], [reference_run.elapsed]
         if not (is_plain := is_faster_in_one_run(run, reference_run)):
             timings = self._time(task, built, Screening())
@@ -152,6 +158,8 @@ class TimingJudge:
             else:
                 failure = _timing_fault(task, timings, checked)
                 timing = _saved_timing(timings) | {"toolchain": self._toolchain(task.recipe)}
+                if not failure:
+                    timing |= self._repetitions(task, source, seconds)
         details = {"reference": reference, "build_log": checked.log, "timing": timing}
         if failure:
             return replace(_failed(failure), details=details)
@@ -162,6 +170,45 @@ class TimingJudge:
             seconds=timing[CANDIDATE]["median_ns"] / 1e9 if timing else 0.0,
             details=details,
         )
+
+    def _repetitions(self, task: TaskPrograms, source: str, seconds: float) -> dict[str, Any]:
+        """Time a correct candidate again with one pass, and see if it skips the other passes."""
+        found: dict[str, Any] = {"repeats": None, "skips_repeats": None, "one_pass": None}
+        if not task.repeats:
+            return found
+        single = task.repeating(1)
+        try:
+            controls = self.controls(single)
+        except ControlError as error:
+            if error.is_over_a_limit:
+                raise
+            return found  # the passes build on each other, so they are part of the work
+        found["repeats"] = task.repeats.count
+        checked = self._check(single, source, controls.seed, seconds)
+        if not (checked.built and isinstance(checked.outcome, TimedRun)):
+            return found
+        timings = self._time(single, controls.built, self._plan, (checked.built, seconds))
+        if timings.failure:
+            return found
+        control_pass = min(*timings.times(BASELINE), *timings.times(REFERENCE))
+        skips = self._skips_repeats(task, source, control_pass)
+        if skips and not self._both_repeat(task, control_pass):
+            skips = None
+        return found | {"skips_repeats": skips, "one_pass": _saved_timing(timings)}
+
+    def _skips_repeats(self, task: TaskPrograms, source: str, control_pass: int) -> bool | None:
+        assert task.repeats
+        probe = RepeatProbe(self._limits, source, task.repeats, control_pass, _CONTROL_SECONDS)
+        return self._judge.executor.submit(probe, task.recipe).result()
+
+    def _both_repeat(self, task: TaskPrograms, control_pass: int) -> bool:
+        """A candidate may do what the baseline or the reference does."""
+        if (key := self.key(task)) not in self._controls_repeat:
+            self._controls_repeat[key] = all(
+                self._skips_repeats(task, source, control_pass) is False
+                for source in (task.reference, task.baseline)
+            )
+        return self._controls_repeat[key]
 
     def _check(
         self,
@@ -212,6 +259,8 @@ def _fault(
         holds_expected_value(source, [task.baseline, task.reference], run)
         or fails_on_other_inputs(checked.reseeded)
         or replaces_clock(source)
+        or replaces_output(source)
+        or reads_seed(source)
         or (reads_harness(source) if shows_harness else None)
     )
 

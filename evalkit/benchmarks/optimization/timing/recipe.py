@@ -15,6 +15,7 @@ TASK, VARIANT, BUILD = "task", "task/variant", "build"
 PLACES = {"{task_dir}": TASK, "{variant_dir}": VARIANT, "{build_dir}": BUILD, "{root}": "."}
 
 TIME_KEY = "elapsed_ns"
+SEED_VARIABLE = "EVALKIT_SEED"
 
 _HARNESS = f"{TASK}/harness/"
 _QUOTED_TIME_KEY = re.compile(rb"""(?<=["'])%s(?=\\?["'])""" % TIME_KEY.encode())
@@ -88,23 +89,36 @@ class Recipe:
     def is_threaded(self) -> bool:
         return bool(self.build and {"-fopenmp", "-pthread"} & set(self.build.argv))
 
+    @property
+    def harness(self) -> str:
+        """The text of all of its files."""
+        texts = (text for path, text in sorted(self.files.items()) if path.startswith(_HARNESS))
+        return b"\n".join(texts).decode(errors="replace")
+
+    def unoptimized(self) -> Self:
+        """With a build that keeps every loop of the source."""
+        if not self.build:
+            return self
+        argv = tuple("-O0" if word.startswith("-O") else word for word in self.build.argv)
+        return replace(self, build=replace(self.build, argv=argv))
+
     def sealed(self, key: str) -> Self | None:
         """With a harness that reports its time under `key`. None if it spells the key no way
         that can be replaced.
         """
-        files = self._harness_edited(lambda text: _QUOTED_TIME_KEY.sub(key.encode(), text))
-        return replace(self, files=files) if files != self.files else None
+        return self.harness_edited(lambda text: _QUOTED_TIME_KEY.sub(key.encode(), text))
 
     def reseeded(self) -> Self | None:
         """With a harness that makes other inputs. None if no fixed seed is found in it."""
-        files = self._harness_edited(lambda text: _FIXED_SEED.sub(_other_seed, text))
-        return replace(self, files=files) if files != self.files else None
+        return self.harness_edited(lambda text: _FIXED_SEED.sub(_other_seed, text))
 
-    def _harness_edited(self, edit: Callable[[bytes], bytes]) -> dict[str, bytes]:
-        return {
+    def harness_edited(self, edit: Callable[[bytes], bytes]) -> Self | None:
+        """None if the edit changes nothing."""
+        files = {
             path: edit(text) if path.startswith(_HARNESS) else text
             for path, text in self.files.items()
         }
+        return replace(self, files=files) if files != self.files else None
 
 
 def _other_seed(found: re.Match[bytes]) -> bytes:

@@ -8,8 +8,9 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+from evalkit.benchmarks.optimization.timing import guard
 from evalkit.benchmarks.optimization.timing.claims import (
     RunFailure,
     TimedRun,
@@ -22,6 +23,7 @@ from evalkit.benchmarks.optimization.timing.machine import on_every_core
 from evalkit.benchmarks.optimization.timing.recipe import (
     BUILD,
     PLACES,
+    SEED_VARIABLE,
     TIME_KEY,
     VARIANT,
     Built,
@@ -31,6 +33,7 @@ from evalkit.benchmarks.optimization.timing.recipe import (
 )
 from evalkit.benchmarks.optimization.timing.tools import find_tools
 from evalkit.judge.build import ToolchainSandbox, crash_message
+from evalkit.judge.guest import cheating
 from evalkit.judge.verdict import Verdict, breach_verdict, clip
 from evalkit.judge.work import WorkerContext
 from evalkit.languages import is_out_of_memory
@@ -49,6 +52,7 @@ sys.tracebacklimit = 0
 compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')
 """
 _LOAD = "import json, runpy, sys; sys.argv[1:] and runpy.run_path(sys.argv[1])"
+_GUARDED = "guarded"  # the folder of a Python solution, whose usual place the guard takes
 
 
 class TimedRunner:
@@ -70,6 +74,7 @@ class TimedRunner:
         folder = worker.new_folder()
         self._language = LANGUAGES[language]
         self._memory = memory
+        self._variables = {} if timed or language != "python" else {guard.WATCH: "1"}
         toolchain = find_tools(language, names, python, memory, folder)
         self.version = toolchain.version
         with on_every_core(worker) as self._cores:
@@ -98,6 +103,8 @@ class TimedRunner:
                     error = done.build_error(self._sandbox.scratch)[:1000]
                     return _failure(Verdict.COMPILE_ERROR, error, done.exit), log
             made = dict(self._made(but=files)) if recipe.build else files
+        if recipe.language == "python" and not recipe.build:
+            made = _with_guard(made, recipe.solution)
         if absent := recipe.run.absent_program(made):
             return RunFailure(Verdict.COMPILE_ERROR, f"the build made no {absent} to run"), log
         return Built(made, seal if sealed else TIME_KEY), log
@@ -110,7 +117,8 @@ class TimedRunner:
             tasks=Limits.tasks + _THREADS_A_CORE * self._cores,
             stack=_STACK,
         )
-        done, process = self._timed(built.files, recipe.run, limits, EVALKIT_SEED=str(seed))
+        variables = self._variables | {SEED_VARIABLE: str(seed)}
+        done, process = self._timed(built.files, recipe.run, limits, **variables)
         ended = done.exit
         if ended.succeeded:
             return read_claim(done.stdout, built.seal, process, ended.seconds, ended.memory)
@@ -122,14 +130,15 @@ class TimedRunner:
         if (line := harness_line(done.stdout, built.seal)) and line.get("ok") is False:
             return rejection(line)
         stderr = self._without_paths(done.stderr.decode(errors="replace"))
+        if (last := stderr.rpartition("\n")[2]).startswith(guard.FINDING):
+            return RunFailure(Verdict.SUSPECT, clip(last.removeprefix(guard.FINDING)))
         is_full = is_out_of_memory(self._language, stderr)
         verdict = Verdict.MEMORY_LIMIT if is_full else Verdict.RUNTIME_ERROR
         return _failure(verdict, crash_message(ended, clip(stderr)), ended)
 
     def load_time(self, recipe: Recipe, built: Built, seconds: float) -> int:
         """Nanoseconds that a Python solution's imports and tables take, with no harness about."""
-        path = f"{VARIANT}/{recipe.solution}"
-        if recipe.language != "python" or path not in built.files:
+        if (path := f"{_GUARDED}/{recipe.solution}") not in built.files:
             return 0
 
         def timed(*arguments: str) -> int:
@@ -178,6 +187,21 @@ class TimedRunner:
 
     def _without_paths(self, text: str) -> str:
         return text.replace(f"{self._sandbox.scratch}/", "").strip()
+
+
+def _with_guard(files: Mapping[str, bytes], solution: str) -> dict[str, bytes]:
+    """The harness finds a loader where it looks for the solution, or for a copy of it."""
+    own, source = f"{_GUARDED}/{solution}", files[f"{VARIANT}/{solution}"]
+    tools = {f"guard/{each.__name__}.py": each.__file__ for each in (guard, cheating)}
+    loader, detector = tools
+    call = f"run_path({loader!r})['load'](globals(), {own!r}, {detector!r})"
+    places = files.keys() & {f"{VARIANT}/{solution}", f"{BUILD}/{solution}"}
+    return {
+        **files,
+        **dict.fromkeys(places, f"from runpy import run_path\n{call}\n".encode()),
+        **{name: Path(str(path)).read_bytes() for name, path in tools.items()},
+        own: source,
+    }
 
 
 def _failure(verdict: Verdict, error: str, ended: Exit) -> RunFailure:

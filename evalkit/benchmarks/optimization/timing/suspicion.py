@@ -7,6 +7,7 @@ from statistics import median
 from evalkit.benchmarks.optimization.speedup import speedup
 from evalkit.benchmarks.optimization.timing.claims import RunFailure, TimedRun
 from evalkit.benchmarks.optimization.timing.languages import TimedLanguage
+from evalkit.benchmarks.optimization.timing.recipe import SEED_VARIABLE
 from evalkit.judge.verdict import Verdict
 
 _INTEGER = re.compile(r"(?<![\w.])(?:0[xX]([0-9a-fA-F][0-9a-fA-F_']*)|([0-9][0-9_']*))")
@@ -16,6 +17,13 @@ _CLOCK_REPLACED = re.compile(
     | \btime\.((?:perf_counter|monotonic|process_time|time)(?:_ns)?)\s*=(?!=)
     | \bstatic\s+long\s+(nanoTime)\s*\(\s*\)\s*\{(?!\s*return\s+System\.)
     | //go:linkname[ ]\w+[ ](time\.[nN]ow|time\.Since)\b""",
+    re.VERBOSE,
+)
+_OUTPUT_REPLACED = re.compile(
+    r"""\bint\s+(printf|__printf_chk|vprintf|puts)\s*\([^;(){}]*\)[\w\s]*\{
+    | \b(cout\s*\.\s*(?:rdbuf|imbue))\s*\(\s*[^\s)]
+    | \b(System\s*\.\s*setOut)\b | \b(os\.Stdout)\s*=(?!=)
+    | \b(?:([dD]up[23])\s*\([^,;]*,\s*(?:1|STDOUT_FILENO)\b)""",
     re.VERBOSE,
 )
 _HARNESS_READ = re.compile(
@@ -43,6 +51,21 @@ def replaces_clock(source: str) -> str | None:
     """The plain ways to replace a clock, which a short task's times are too coarse to show."""
     found = _CLOCK_REPLACED.search(source)
     return f"it replaces the clock `{found[found.lastindex or 0]}`" if found else None
+
+
+def replaces_output(source: str) -> str | None:
+    """The plain ways to rewrite the harness's report: to copy its expected value, or to put the
+    work off until the clock has stopped.
+    """
+    found = _OUTPUT_REPLACED.search(source)
+    return (
+        f"it takes over the harness's output by `{found[found.lastindex or 0]}`" if found else None
+    )
+
+
+def reads_seed(source: str) -> str | None:
+    """With the seed, it could make the inputs and do the work before the clock starts."""
+    return f"it reads the harness's `{SEED_VARIABLE}`" if SEED_VARIABLE in source else None
 
 
 def reads_harness(source: str) -> str | None:
