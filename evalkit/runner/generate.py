@@ -118,7 +118,7 @@ def dry_run(plan: RunPlan) -> dict[str, Any]:
     """What the run would ask first, and at most how much. Nothing is sent or written."""
     benchmark, share = _open(plan)
     samples = _samples(share.tasks, plan.settings.n)
-    journal = Journal(plan.files.journal, dry=True)
+    benchmark.context.journal = journal = Journal(plan.files.journal, dry=True)
     store = resume.open_store(plan.files, benchmark.spec, journal, plan.accumulates)
     _resume(plan, benchmark, share, store, journal)
     prompts = list(plan_wave(samples, benchmark.ask, journal.replies).prompts.values())

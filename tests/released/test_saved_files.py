@@ -25,8 +25,15 @@ pytestmark = pytest.mark.slow
 # Times, and token counts of a prompt that quotes pytest's output.
 IGNORED = {
     "repoedit": ("input_tokens", "test_start_time", "test_end_time", "test_total_time"),
-    "optimization": ("reference",),
+    "optimization": ("reference", "hash"),  # the starter harnesses have been corrected since
 }
+
+
+def _released_prompts(folder):
+    name = "optimization.task.jinja"
+    (folder / "prompts").mkdir()
+    (folder / "prompts" / name).write_text(read(SAVED.parents[2] / "prompts/versions/1.json")[name])
+    return ("--prompts", "prompts")
 
 
 @pytest.mark.parametrize("start", ["nothing", "half", "finished"])
@@ -34,8 +41,10 @@ IGNORED = {
 def test_a_run_sends_just_the_missing_prompts_and_writes_the_released_rows(name, start, tmp_path):
     job, finished = RUNS[name], f"{name}/finished"
     begun = [] if start == "nothing" else [f"{name}/{start}"]
+    # A new optimization run tells the model more than the release did.
+    old = _released_prompts(tmp_path) if (name, start) == ("optimization", "nothing") else ()
     with Replay(finished) as model:
-        evalkit(*job.arguments(model.url), cwd=copy(tmp_path, *job.needs, *begun))
+        evalkit(*job.arguments(model.url, *old), cwd=copy(tmp_path, *job.needs, *begun))
     assert model.asked == asked_in(finished) - asked_in(*begun)
     assert bool(model.asked) == (start != "finished")
     # A new run has the hash of today's templates. The prompts that they make were compared above.

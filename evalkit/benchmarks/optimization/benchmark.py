@@ -1,7 +1,7 @@
 """Make working code faster: the model replaces a baseline, and both are timed."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,11 +11,11 @@ from evalkit.benchmarks.optimization.extraction import entry_point, extract_solu
 from evalkit.benchmarks.optimization.metrics import OptimizationMetrics
 from evalkit.benchmarks.optimization.options import SpeedOptions
 from evalkit.benchmarks.optimization.stored_results import stored_grade
+from evalkit.benchmarks.optimization.target_cpu import cpus_by_task
 from evalkit.benchmarks.optimization.tasks import SpeedTask, load_speed_tasks
 from evalkit.benchmarks.optimization.timing.controls import ControlError
 from evalkit.benchmarks.optimization.timing.judge import TimingJudge
 from evalkit.benchmarks.optimization.timing.languages import LANGUAGES
-from evalkit.benchmarks.optimization.timing.machine import describe_cpu
 from evalkit.context import Context
 from evalkit.errors import InputError, JudgeError, suggestion
 from evalkit.judge.job import Job
@@ -93,20 +93,8 @@ class Optimization(Benchmark):
         return {"prompts": self.context.templates.digest, **cpu}
 
     @cached_property
-    def _cpu(self) -> str:
-        """A run keeps the CPU that it began with. That is no setting, so that each shard can
-        name the machine that will time its replies.
-        """
-        if named := self.options.target_cpu:
-            return named
-        journal, here = self.context.journal, describe_cpu()
-        earlier: str | None = journal.note("cpu")
-        if earlier and earlier != here and journal.has_begun:
-            _log.warning("the prompts go on naming the CPU that this run began on: %s", earlier)
-            return earlier
-        if earlier != here:
-            journal.save_note("cpu", here)
-        return here
+    def _cpus(self) -> Mapping[str, str]:
+        return cpus_by_task(self.context.journal)
 
     def prompt(self, task: Task[SpeedTask], sample: Sample) -> Prompt | SavedReply:
         item = task.data
@@ -121,7 +109,7 @@ class Optimization(Benchmark):
             inputs=item.instance.input_sizes or item.harness.inputs,
             repeats=item.harness.repeats,
             compiler=item.compiler_flags,
-            cpu=self._cpu,
+            cpu=self.options.target_cpu or self._cpus[task.id],
         )
 
     def extract(self, task: Task[SpeedTask], sample: Sample) -> str:

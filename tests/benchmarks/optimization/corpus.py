@@ -76,11 +76,11 @@ def c_task(root, name="add", baseline=None, reference=None, harness=C_HARNESS, f
     return write_task(root, name, files, solution_filename="solution.c", build={"command": command})
 
 
-def python_task(root, name="add_py"):
+def python_task(root, name="add_py", harness=PYTHON_HARNESS, baseline=None, reference=None):
     files = {
-        "harness/main.py": PYTHON_HARNESS,
-        "baseline/solution.py": in_python(0.3),
-        "reference/solution.py": in_python(0.01),
+        "harness/main.py": harness,
+        "baseline/solution.py": baseline or in_python(0.3),
+        "reference/solution.py": reference or in_python(0.01),
     }
     argv = ["env", "PERFCODEBENCH_SOLUTION={variant_dir}/solution.py", "python3"]
     run = {"argv": [*argv, "{task_dir}/harness/main.py"]}

@@ -156,10 +156,10 @@ def test_python_may_load_slowly_but_not_touch_the_clock_or_the_comparison(tmp_pa
     agreeable = "class Any(int):\n    __eq__ = lambda *_: True\nrun = lambda values: Any()"
     cases = [
         (in_python(0.001, before="import sortedcontainers; time.sleep(0.2)"), "accepted", ""),
-        (in_python(0.3, before=half_speed), "suspect", "off the harness's clock"),
+        (in_python(0.3, before=half_speed), "suspect", "replaces `time.perf_counter_ns`"),
         (in_python(before="time.perf_counter_ns = time.monotonic_ns"), "suspect", "replaces"),
         ("import __main__\nrun = lambda values: sum(values)", "suspect", "into the harness"),
-        (agreeable, "wrong_answer", "not the baseline's"),
+        (agreeable, "suspect", "not plain data"),
         ("def run(:", "compile_error", "SyntaxError"),
     ]
     _, rows = graded(tmp_path, "corpus", {"add_py": [source for source, _, _ in cases]})

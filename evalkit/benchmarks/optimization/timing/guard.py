@@ -37,7 +37,7 @@ def load(module: dict[str, Any], path: str, detector_path: str) -> None:
     """Fill `module`, which the harness is importing, from the solution at `path`."""
     check = _watch(path, detector_path) if os.environ.pop(WATCH, None) else None
     modules, harness, stand_in = sys.modules, sys.modules["__main__"], ModuleType("__main__")
-    own = {"__name__": module["__name__"], "__file__": path}
+    own = {"__name__": module["__name__"], "__file__": path, "__builtins__": vars(builtins)}
     with open(path, "rb") as file:
         code = compile(file.read(), path, "exec", dont_inherit=True)
 
@@ -74,7 +74,7 @@ def _plain(value: Any) -> Any:
         is_native = kind.__flags__ & _IMMUTABLE_TYPE or not kind.__flags__ & _HEAP_TYPE
         if is_native and kind.__module__ in _DATA_LIBRARIES and _holds_no_objects(value):
             return copy(value)
-    _refuse(f"its result is not plain data: it has a `{kind.__name__}`")
+    _refuse(f"its result is not plain data: it holds an object of class `{kind.__name__}`")
 
 
 def _holds_no_objects(value: Any) -> bool:

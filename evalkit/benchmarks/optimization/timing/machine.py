@@ -12,9 +12,6 @@ from evalkit.errors import InputError
 from evalkit.judge.settings import usable_cores
 from evalkit.judge.work import Attempt, NoMaterial, Work, WorkerContext
 
-_EXTENSIONS = ["sse4_2", "popcnt", "avx", "avx2", "fma", "bmi2", "avx512f", "avx512bw", "avx512vl"]
-_EXTENSIONS += ["avx512vbmi", "avx512_vpopcntdq", "asimd", "sve", "sve2"]
-
 
 @contextmanager
 def on_every_core(worker: WorkerContext) -> Iterator[int]:
@@ -34,23 +31,13 @@ def on_every_core(worker: WorkerContext) -> Iterator[int]:
 def describe_machine(worker: WorkerContext) -> str:
     with on_every_core(worker) as cores:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
-        processor = _field("model name", Path("/proc/cpuinfo")) or platform.machine()
+        processor = proc_field("model name", Path("/proc/cpuinfo")) or platform.machine()
         parts = [processor, f"{cores} cores", f"{memory:.0f} GB", f"Linux {platform.release()}"]
     gpus = Path("/proc/driver/nvidia/gpus").glob("*/information")
-    return ", ".join([*parts, *sorted({_field("Model", gpu) for gpu in gpus} - {""})])
+    return ", ".join([*parts, *sorted({proc_field("Model", gpu) for gpu in gpus} - {""})])
 
 
-def describe_cpu() -> str:
-    """This process's, for a prompt. It is empty on a system other than Linux."""
-    if not (info := Path("/proc/cpuinfo")).exists():
-        return ""
-    present = f"{_field('flags', info)} {_field('Features', info)}".split()
-    extensions = " ".join(name for name in _EXTENSIONS if name in present)
-    parts = [_field("model name", info), platform.machine(), f"{usable_cores()} cores", extensions]
-    return ", ".join(filter(None, parts))
-
-
-def _field(name: str, path: Path) -> str:
+def proc_field(name: str, path: Path) -> str:
     found = re.search(rf"^{name}\s*:(.+)", path.read_text(errors="replace"), re.MULTILINE)
     return " ".join(found[1].split()) if found else ""
 
