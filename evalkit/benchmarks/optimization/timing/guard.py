@@ -20,7 +20,8 @@ from copy import copy
 from types import ModuleType
 from typing import Any, NoReturn
 
-__builtins__ = dict(vars(builtins))  # for the functions below, whatever a solution replaces
+# The functions below use this copy, whatever a solution replaces.
+globals()["__builtins__"] = dict(vars(builtins))
 
 FINDING = "evalkit's guard: "  # begins the last line of stderr
 WATCH = "EVALKIT_WATCH"  # set in untimed runs, which can afford the slower checks
