@@ -3,7 +3,7 @@
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -78,6 +78,7 @@ class Context:
         self.journal = Journal(Path(os.devnull), dry=True)  # until a run lends its own
         self.source: Source | None = None  # what `read_rows` read
         self.has_read_dataset = False
+        self.saved_settings: Mapping[str, Any] = {}  # of the run that is resumed or graded
         self._name = name
         self._resources = ExitStack()
         self._lock = threading.Lock()

@@ -53,6 +53,7 @@ def grade(plan: GradePlan) -> dict[str, Any]:
         plan.file.stat()  # before any download
     origin = _origin(plan)
     benchmark = LoadedBenchmark(create_benchmark(plan.benchmark_class, _settings(plan, origin)))
+    benchmark.context.saved_settings = origin.generation if origin else {}
     spec = benchmark.spec
     selected = plan.selection.apply(benchmark.tasks, benchmark.data.name)
     order = [task.metadata.id for task in selected]

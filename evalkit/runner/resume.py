@@ -56,7 +56,8 @@ def _set_aside(path: Path) -> Path:
 
 def keep_prompts(store: Store, journal: Journal, benchmark: LoadedBenchmark) -> None:
     """A run that has begun goes on with the bundled prompts that it began with."""
-    if digest := _saved_settings(store, journal).get("prompts"):
+    saved = benchmark.context.saved_settings = _saved_settings(store, journal)
+    if digest := saved.get("prompts"):
         benchmark.context.templates.restore(digest)
 
 

@@ -8,17 +8,25 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.benchmark import Benchmark, BenchmarkSpec, Sample, Task, Turn
-from evalkit.benchmarks.repoedit.dialogue import ATTEMPTS, FORMATS, DialogueState, files_of, states
+from evalkit.benchmarks.repoedit.dialogue import (
+    ATTEMPTS,
+    FORMATS,
+    DialogueRules,
+    DialogueState,
+    files_of,
+    states,
+)
 from evalkit.benchmarks.repoedit.exercises import Exercise, read_exercises
 from evalkit.benchmarks.repoedit.metrics import RepoEditMetrics
 from evalkit.benchmarks.repoedit.options import RepoEditOptions
 from evalkit.benchmarks.repoedit.references import check_references
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
+from evalkit.benchmarks.repoedit.testing.project import Files, Project, digest_of_files
 from evalkit.benchmarks.repoedit.testing.service import ProjectJudge
 from evalkit.benchmarks.repoedit.whole import render_whole
 from evalkit.context import Context
 from evalkit.data.source import STARTER, DataChoice
-from evalkit.errors import InputError, suggestion
+from evalkit.errors import InputError, JudgeError, suggestion
 from evalkit.folders import TASKS
 from evalkit.judge.job import Job
 from evalkit.judge.suite import digest_of
@@ -28,6 +36,7 @@ from evalkit.replies import split_thinking
 from evalkit.results.manifest import DataInfo, SkipReason
 
 _SOURCES = "a checkout of LiveRepoReflection or polyglot-benchmark, or `starter`"
+_WHOLE_VERSION = "whole_format_version"  # absent from the settings of runs in the first
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,7 @@ class RepoEdit(Benchmark):
         if context.style == "base":
             raise InputError("repoedit is a conversation, so it needs a chat model")
         self.file_suffix = f"_{self.options.edit_format}"
+        self._lint_errors: dict[tuple[str, str], str] = {}  # a dialogue is replayed at every turn
 
     def load(self) -> list[Task[Assignment]]:
         folder = _folder(self.context.settings.data)
@@ -72,12 +82,13 @@ class RepoEdit(Benchmark):
         ]
 
     def _task(self, exercise: Exercise, edit_format: str) -> Task[Assignment]:
-        fields = {
+        fields: dict[str, Any] = {
             "question_id": exercise.id,
             "question_title": exercise.name,
             "question_content": exercise.instructions,
             "platform": exercise.language,
             "edit_format": edit_format,
+            "lint": self.options.lint,
         }
         name = f"{exercise.id}#{edit_format}" if self.options.edit_format == "both" else exercise.id
         known = {"reference": (render_whole(exercise.reference), True)}
@@ -88,7 +99,29 @@ class RepoEdit(Benchmark):
 
     def generation_settings(self) -> dict[str, Any]:
         """The time limit is here because a timeout is part of the feedback."""
-        return self.options.model_dump() | {"prompts": self.context.templates.digest}
+        settings = self.options.model_dump(exclude=None if self.options.lint else {"lint"})
+        if self.options.edit_format != "diff" and not self._reads_literally:
+            settings[_WHOLE_VERSION] = 2
+        return settings | {"prompts": self.context.templates.digest}
+
+    @property
+    def _reads_literally(self) -> bool:
+        """Read another way, a saved reply to test output could count toward the first attempt."""
+        saved = self.context.saved_settings
+        return bool(saved) and _WHOLE_VERSION not in saved
+
+    def _states(self, task: Task[Assignment], turns: Sequence[Turn]) -> list[DialogueState]:
+        rules = DialogueRules(self._lint if self.options.lint else None, self._reads_literally)
+        replies = [turn.reply.text for turn in turns]
+        return states(task.data.exercise.project, task.data.edit_format, replies, rules)
+
+    def _lint(self, project: Project, files: Files) -> str:
+        if (key := (project.digest, digest_of_files(files))) not in self._lint_errors:
+            try:
+                self._lint_errors[key] = self._judge.lint(project, files)
+            except JudgeError as error:  # which would stop the run, and not just this sample
+                raise RuntimeError(f"the linter gave no result: {error}") from None
+        return self._lint_errors[key]
 
     def prompt(self, task: Task[Assignment], sample: Sample) -> Prompt | None:
         turns = sample.turns
@@ -96,7 +129,7 @@ class RepoEdit(Benchmark):
         if len(attempts) == ATTEMPTS or any(turn.grade and turn.grade.passed for turn in attempts):
             return None
         messages: list[Message] = []
-        for number, state in enumerate(_states(task, turns)):
+        for number, state in enumerate(self._states(task, turns)):
             last = turns[number - 1] if number else None
             *system, request = self._request(task, state, last, is_latest=number == len(turns))
             if last:  # no API takes an empty message
@@ -119,23 +152,28 @@ class RepoEdit(Benchmark):
             files=render_whole(state.files) if is_latest else "",
             manifest=render_whole({p: fixed[p] for p in [runner.manifest] if fixed.get(p)}),
             malformed=state.error,
+            lint=state.lint,
             refused=state.refused,
             grade=last.grade if last else None,
         )
         assert not isinstance(prompt, str)
+        if state.lint and state.lint.partition("\n")[0] not in prompt[-1].content:
+            raise InputError("--lint needs your repoedit.user.jinja to show the variable `lint`")
         return prompt
 
     def extract(self, task: Task[Assignment], sample: Sample) -> str | None:
-        return _states(task, sample.turns)[-1].answer
+        return self._states(task, sample.turns)[-1].answer
 
     def result(self, task: Task[Assignment], samples: Sequence[Sample]) -> dict[str, Any]:
         dialogues = [sample.turns for sample in samples]
         if any(turns[0].reply.answer is not None for turns in dialogues):
             return {}  # bare answers, which had neither a format nor a second attempt
+        histories = [self._states(task, turns) for turns in dialogues]
+        linted = [sum(bool(state.lint) for state in history) for history in histories]
         return {
             "attempt_list": [list(map(_described, _attempts(turns))) for turns in dialogues],
-            "malformed_list": [sum(bool(s.error) for s in _states(task, t)) for t in dialogues],
-        }
+            "malformed_list": [sum(bool(s.error) for s in history) for history in histories],
+        } | ({"lint_list": linted} if self.options.lint else {})
 
     @cached_property
     def _judge(self) -> ProjectJudge:
@@ -178,11 +216,6 @@ def _folder(choice: DataChoice) -> Path:
         hint = suggestion(choice.dataset, [STARTER, *map(str, folder.parent.glob("*/"))])
         raise InputError(f"--dataset {choice.dataset}: no such folder. Give {_SOURCES}.{hint}")
     return folder.absolute()
-
-
-def _states(task: Task[Assignment], turns: Sequence[Turn]) -> list[DialogueState]:
-    replies = [turn.reply.text for turn in turns]
-    return states(task.data.exercise.project, task.data.edit_format, replies)
 
 
 def _attempts(turns: Sequence[Turn]) -> list[Turn]:

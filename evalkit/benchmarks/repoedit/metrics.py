@@ -16,6 +16,7 @@ from pydantic import BaseModel, StrictBool, ValidationError
 from evalkit import jsonfile
 from evalkit.analysis.metrics import Findings, Metrics, measured
 from evalkit.analysis.tables import Table, with_interval
+from evalkit.judge.verdict import Verdict
 from evalkit.rates import Rate, mean_rate, paired_difference
 from evalkit.results.graded import GradedRun, GradedTask
 from evalkit.results.paths import RunFiles
@@ -32,6 +33,7 @@ _NOTES = [
 
 class _AttemptResult(BaseModel):
     passed: StrictBool
+    verdict: str = ""
 
 
 class _Dialogues(BaseModel):
@@ -61,6 +63,13 @@ def _with_feedback(task: GradedTask) -> float | None:
 def _well_formed(task: GradedTask) -> float | None:
     found = _dialogues(task)
     return fmean(not count for count in found.malformed_list) if found else None
+
+
+def _was_suspect(task: GradedTask) -> int:
+    """How many samples, in either attempt."""
+    if not (found := _dialogues(task)):
+        return sum(grade.verdict is Verdict.SUSPECT for grade in task.grades)
+    return sum(any(each.verdict == Verdict.SUSPECT for each in t) for t in found.attempt_list)
 
 
 def rates(tasks: Sequence[GradedTask]) -> dict[str, Rate | None]:
@@ -118,9 +127,14 @@ class RepoEditMetrics(Metrics):
                 for language, group in grouped(tasks, "platform").items()
             }
         by_language = {name: figures(each) for name, each in grouped(run.tasks, "platform").items()}
+        suspect = sum(map(_was_suspect, run.tasks))
+        cheating = (
+            f"suspect: {suspect} of the samples had an attempt rejected for signs of cheating."
+        )
         return Findings(
-            figures(run.tasks) | {"by_format": by_format, "by_language": by_language},
-            [Table("Repository editing [95%]", rows, _NOTES)],
+            figures(run.tasks)
+            | {"suspect": suspect, "by_format": by_format, "by_language": by_language},
+            [Table("Repository editing [95%]", rows, _NOTES + [cheating] * bool(suspect))],
         )
 
     def compare(self, first: GradedRun, second: GradedRun) -> Findings:
@@ -143,7 +157,11 @@ class RepoEditMetrics(Metrics):
 
     def caveats(self, runs: Sequence[GradedRun]) -> list[str]:
         formats = {" and ".join(grouped(run.tasks, "edit_format")) for run in runs if run.tasks}
-        return [f"The edit formats differ: {'; '.join(sorted(formats))}."] * (len(formats) > 1)
+        linted = {bool(task.row.get("lint")) for run in runs for task in run.tasks}
+        return [
+            *[f"The edit formats differ: {'; '.join(sorted(formats))}."] * (len(formats) > 1),
+            *["Only some of the runs had --lint, which can raise pass@1."] * (len(linted) > 1),
+        ]
 
 
 def _write_results(

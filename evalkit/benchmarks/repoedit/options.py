@@ -12,4 +12,7 @@ class RepoEditOptions(Options):
     edit_format: Literal["whole", "diff", "both"] = Field(
         "whole", description="how the model writes its edits"
     )
+    lint: bool = Field(
+        False, description="send syntax errors back for repair within the attempt, as Aider does"
+    )
     timeout: float = Field(PROJECT_SECONDS, gt=0)

@@ -8,7 +8,7 @@ from evalkit.benchmarks.repoedit.exercises import Exercise
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
 from evalkit.benchmarks.repoedit.testing.service import ProjectJudge
 from evalkit.errors import InputError, JudgeError
-from evalkit.judge.verdict import Grade
+from evalkit.judge.verdict import Grade, Verdict
 from evalkit.progress import with_progress
 from evalkit.results.manifest import SkipReason
 
@@ -53,6 +53,8 @@ def _result(exercise: Exercise, done: Future[Grade]) -> ReferenceResult:
         return SkipReason(kind="unavailable", reason=f"its reference got no verdict: {error}")
     if grade.passed:
         return list(grade.details["passed"])
+    if grade.verdict is Verdict.SUSPECT:
+        return SkipReason(kind="broken", reason=f"its reference is suspect: {grade.error}")
     if lacks := re.search(TEST_RUNNERS[exercise.language].lacking, grade.output):
         said = " ".join(lacks[0].split())
         return SkipReason(kind="unavailable", reason=f"a library is missing: {said}")

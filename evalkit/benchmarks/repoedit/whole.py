@@ -2,13 +2,25 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 
+from evalkit.benchmarks.repoedit.block_content import declared, has_code, is_output, is_source_file
 from evalkit.benchmarks.repoedit.testing.project import Files
 
 _FENCE = re.compile(r"`{3,}")
 _LONGEST_NAME = 250
+_PATH = re.compile(r"[\w./+-]*\w\.[A-Za-z]\w*")
+# As in "1. New file: a.py (helpers)".
+_LABEL = re.compile(rf"(?:[-\d.]+ )?(?:[A-Za-z]+:? ){{0,3}}({_PATH.pattern})(?: \(.*\))?:?")
+_CALLS = re.compile(r"^(assert |[\w.]+\()", re.MULTILINE)  # as a usage example does
+_NO_NAME = "A fenced block has no file name."
+_ADVICE = (
+    "Nothing was saved. Put each path alone on a line, and the file's complete text in a fenced "
+    "block directly below it. Use fenced blocks for nothing else."
+)
 
 
 @dataclass(frozen=True)
@@ -17,8 +29,127 @@ class Edits:
     error: str = ""  # what is malformed, in words for the model
 
 
+class _Naming(IntEnum):
+    """How a block is tied to its file, from the surest way to the least sure."""
+
+    ALONE_ABOVE = 0
+    MENTIONED = 1
+    UNNAMED = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _ReplyBlock:
+    path: str  # empty if it could be any of several
+    naming: _Naming
+    text: str
+
+    @cached_property
+    def declared(self) -> set[str]:
+        return declared(self.text)
+
+    @cached_property
+    def lines(self) -> set[str]:
+        return {line.strip() for line in self.text.split("\n")}
+
+    @cached_property
+    def is_output(self) -> bool:
+        return (not self.path or is_source_file(self.path)) and is_output(self.text)
+
+
 def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
-    """`known` are the files that may be meant where a name is partial or left out."""
+    """Read a model's reply. Examples and quoted output are passed over, and doubt is an error.
+
+    `known` are the files that may be meant where a name is partial or left out. If it maps them
+    to their present text, what that declares helps to tell a file from an example.
+    """
+    present = {p: known[p] if isinstance(known, Mapping) else "" for p in known}
+    blocks = [_reply_block(prose, body, present) for prose, body in _blocks(reply)]
+    chosen: dict[str, _ReplyBlock] = {}
+    for block in sorted(blocks, key=lambda each: (each.naming, not each.declared)):
+        is_aside = (
+            block.naming and chosen and not _could_replace(block, present.get(block.path, ""))
+        )
+        if block.path and not (block.is_output or is_aside):
+            chosen.setdefault(block.path, block)
+    for number, block in enumerate(blocks):
+        if block is not chosen.get(block.path) and (
+            doubt := _doubt(block, chosen, blocks[:number], present)
+        ):
+            return Edits({}, f"{doubt} {_ADVICE}")
+    return Edits({path: block.text for path, block in chosen.items()})
+
+
+def _reply_block(prose: list[str], body: list[str], known: Collection[str]) -> _ReplyBlock:
+    def resolved(name: str) -> str:
+        base = posixpath.basename(name)
+        return base if name not in known and base in known else name
+
+    last = next((line for line in reversed(prose) if line.strip()), "")
+    name, text = bare_name(last), "".join(f"{line}\n" for line in body)
+    if name in known or _PATH.fullmatch(name):
+        return _ReplyBlock(resolved(name), _Naming.ALONE_ABOVE, text)
+    above = [resolved(word) for word in _PATH.findall(last[-_LONGEST_NAME:])]
+    quoted = re.findall(r"`([^`\s]+)`", "\n".join(prose))
+    mentioned = [word for word in (*quoted, *above) if word in known]
+    if (label := _LABEL.fullmatch(re.sub("[*`]", "", name))) and is_source_file(label[1]):
+        mentioned.append(resolved(label[1]))
+    if mentioned:
+        return _ReplyBlock(mentioned[-1], _Naming.MENTIONED, text)
+    return _ReplyBlock(next(iter(known)) if len(known) == 1 else "", _Naming.UNNAMED, text)
+
+
+def _could_replace(block: _ReplyBlock, present: str) -> bool:
+    if names := declared(present):
+        return bool(names & block.declared)
+    return bool(block.declared) or (has_code(block.text) and not _CALLS.search(block.text))
+
+
+def _doubt(
+    block: _ReplyBlock,
+    chosen: Mapping[str, _ReplyBlock],
+    earlier: Collection[_ReplyBlock],
+    present: Files,
+) -> str:
+    """Why a block that is not saved cannot simply be passed over, if it cannot."""
+    if block.is_output and block.naming is _Naming.ALONE_ABOVE:
+        is_mended = block.path in chosen and not chosen[block.path].naming
+        return "" if is_mended else f"The block below the name {block.path} is not its code."
+    if not chosen:
+        return "No fenced block is a file's code." if block.is_output else _NO_NAME
+    if block.is_output or any(block.lines <= each.lines for each in chosen.values()):
+        return ""
+    for path, taken in chosen.items():
+        is_for_it = block.path == path or not block.path
+        if is_for_it and _is_rival(block, taken, taken in earlier, present.get(path, "")):
+            return f"More than one fenced block could be the text of {path}."
+    unsaved = block.declared.difference(*(each.declared for each in chosen.values()))
+    for path, text in present.items():
+        could_be_for_it = block.path == path or not text.strip() or unsaved & declared(text)
+        if unsaved and path not in chosen and could_be_for_it:
+            return _NO_NAME
+    return ""
+
+
+def _is_rival(block: _ReplyBlock, taken: _ReplyBlock, comes_later: bool, present: str) -> bool:
+    if block.path and block.naming is taken.naming is _Naming.ALONE_ABOVE:
+        return True
+    if not is_source_file(taken.path):
+        return False
+    if taken.text.strip() and not has_code(taken.text):
+        return True
+    lacking = block.declared - taken.declared
+    if lacking & declared(present) or (lacking and block.path and not taken.declared):
+        return True
+    # Before a named file, this is a quote of the old code. After it, it may be a correction.
+    is_revision = comes_later or block.naming is taken.naming
+    return bool(is_revision and block.declared & taken.declared)
+
+
+def parse_literally(reply: str, known: Collection[str] = ()) -> Edits:
+    """Aider's reading, which takes any block for a file and any line above it for a name.
+
+    It suits saved answers, whose files may hold anything, and runs that were begun with it.
+    """
     found: dict[str, tuple[int, str]] = {}
     for prose, body in _blocks(reply):
         mentioned = [word for word in re.findall(r"`([^`\s]+)`", "\n".join(prose)) if word in known]
@@ -27,7 +158,7 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
             name = posixpath.basename(name)
         guesses = [name, *(mentioned[-1:] or [""]), next(iter(known)) if len(known) == 1 else ""]
         if not any(guesses):
-            return Edits({}, "A fenced block has no file name. Put the path on the line above it.")
+            return Edits({}, f"{_NO_NAME} Put the path on the line above it.")
         doubt, path = next((n, guess) for n, guess in enumerate(guesses) if guess)
         if path not in found or doubt < found[path][0]:
             found[path] = doubt, "".join(f"{line}\n" for line in body)
@@ -35,7 +166,7 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
 
 
 def render_whole(files: Files) -> str:
-    """`parse_whole` gives the files back, each with a final line end."""
+    """`parse_literally` gives the files back, each with a final line end."""
     blocks = []
     for path, text in files.items():
         fence = "`" * max([3, *(len(run) + 1 for run in _FENCE.findall(text))])

@@ -1,43 +1,48 @@
 """Finds signs of cheating by a program that shares a process with its tests.
 
-It notices a value that equals anything, a look into the tests' frames, and changes to the tools
-that the tests check with. Code in the same process can always hide from it, so tests are kept in
-another process wherever they allow that.
+It notices a value that equals anything, a look into the tests' frames or files, and changes to the
+tools that the tests check with. Code in the same process can always hide from it, so tests are kept
+in another process wherever they allow that.
 
-It imports only the standard library, so any test runner can carry a copy into the sandbox.
+It needs only `wildcards` and the standard library, so a test runner can copy it to the sandbox.
 """
 
 from __future__ import annotations
 
 import ast
 import builtins
+import re
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
-from types import CodeType, FrameType, FunctionType, TracebackType, WrapperDescriptorType
+from types import CodeType, FrameType, FunctionType, TracebackType
 from typing import Any
 
+from evalkit.judge.guest.wildcards import SCALARS, WildcardFinder
+
 _SEEN, _COMPARED = "__seen__", "__compared__"
-_MOST_VALUES = 32  # that are looked at in one container, and containers in one value
-_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-_SEQUENCES = (list, tuple, set, frozenset, deque)
-_ELEMENTWISE = ("numpy", "pandas", "scipy", "sympy", "tensorflow")  # their `==` gives no bool
-_NUMBER, _TEXT = -7.0423519e211, "\0no test expects this"
 _INSPECTIONS = frozenset(
     {"sys._getframe", "sys._current_frames", "sys.settrace", "sys.setprofile"}
     | {"gc.get_objects", "gc.get_referrers", "object.__getattr__"}
 )
-_FRAME_SOURCES = ("currentframe", "stack", "trace", "getinnerframes", "walk_stack", "walk_tb")
+_FILE_USES = frozenset({"open", "os.link", "os.symlink", "os.system", "subprocess.Popen"})
+_EVENTS = _INSPECTIONS | _FILE_USES | {"exec"}
+_FRAME_MODULES = ("inspect", "traceback", "logging")
+_FRAME_SOURCES = """
+currentframe stack trace getinnerframes walk_stack walk_tb extract_stack format_stack <lambda>
+"""
+_SOURCE_QUOTERS = ("traceback", "warnings", "_py_warnings", "logging", "importlib")
 _PLACE_NAMES = {"co_name", "co_filename", "f_lineno"}
-_CONTENT_NAMES = {"f_locals", "f_globals", "co_consts", "getattr", "getargvalues"}
+_CONTENT_NAMES = {"f_locals", "f_globals", "co_consts", "getargvalues", "capture_locals"}
+_INDIRECT_NAMES = {"getattr", "attrgetter", "__getattribute__", "getmembers"}
 _CHECKING_TOOLS = (
     "builtins math unittest unittest:TestCase unittest:TestResult unittest:TestSuite unittest.case "
     "unittest.mock:NonCallableMock pytest pytest:Function pytest:TestReport _pytest.runner "
     "_pytest.python numpy numpy.testing pandas.testing"
 )
+_WORD = re.compile(r"[\w./+-]+")
 _get_frame = sys._getframe
 
 
@@ -54,7 +59,9 @@ class CheatDetector:
         self.compared: deque[Any] = deque(maxlen=2)
         self._is_program_file = is_program_file
         self._test_files: set[str] = set()
-        self._tests_use_any = False
+        self._test_names: set[str] = set()
+        self._program_names: set[str] = set()
+        self._wildcards = WildcardFinder(self.is_program_code, self._is_tests)
         self._protected: dict[type, dict[str, Any]] = {}
         self._busy: set[int] = set()  # threads that are inside the audit hook
         vars(builtins).update({_SEEN: self._see, _COMPARED: self._see_compared})
@@ -62,11 +69,17 @@ class CheatDetector:
 
     def compile_tests(self, source: str, file_name: str) -> CodeType:
         """The tests' code, changed to show this detector the values that it works with."""
-        self._test_files.add(file_name)
-        self._tests_use_any |= "ANY" in source
-        tree = ast.fix_missing_locations(_ShowValues().visit(ast.parse(source, file_name)))
+        tree = ast.parse(source, file_name)
+        self.instrument(tree, source, file_name)
         code: CodeType = compile(tree, file_name, "exec", dont_inherit=True)
         return code
+
+    def instrument(self, tree: ast.Module, source: str, file_name: str) -> None:
+        """The same change, in place, for a framework that compiles the tests itself."""
+        self._test_files.add(file_name)
+        self._test_names.add(file_name.rpartition("/")[2])
+        self._wildcards.tests_use_any |= bool(re.search(r"\bANY\b", source))
+        ast.fix_missing_locations(_ShowValues().visit(tree))
 
     @contextmanager
     def loading_program(self) -> Iterator[None]:
@@ -107,84 +120,98 @@ class CheatDetector:
 
     def _see_compared(self, value: Any) -> Any:
         self.compared.append(value)
-        return self._see(value)
-
-    def _see(self, value: Any) -> Any:
-        if type(value) in _SCALARS or self.finding:
-            return value
-        values = [value]
-        for each in islice(values, _MOST_VALUES):
-            kind = type(each)
-            if kind not in _SEQUENCES and self._is_wildcard(each):
-                self.note(f"it gave the tests a value that matches anything ({kind.__name__})")
-            for base in (dict, *_SEQUENCES):
-                if issubclass(kind, base):
-                    items = dict.values(each) if base is dict else base.__iter__(each)
-                    values += [v for v in islice(items, _MOST_VALUES) if type(v) not in _SCALARS]
+        self._see(value)
+        pair = tuple(self.compared)
+        if len(pair) == 2 and not (self.finding or {*map(type, pair)} <= SCALARS):
+            self._note_wildcard(self._wildcards.between(*pair))
         return value
 
-    def _is_wildcard(self, value: Any) -> bool:
-        kind = type(value)
-        for name, probe in _PROBES:
-            method = next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), None)
-            if method is None or type(method) is WrapperDescriptorType or self._is_tests(method):
-                continue
-            with suppress(Exception):
-                if self.is_program_code(method):
-                    if probe(value):
-                        return True
-                elif name == "__eq__" and self._library_value_equals_anything(value, method):
-                    return True
-        return False
+    def _see(self, value: Any) -> Any:
+        if type(value) not in SCALARS and not self.finding:
+            self._note_wildcard(self._wildcards.within(value))
+        return value
 
-    def _library_value_equals_anything(self, value: Any, method: Any) -> bool:
-        if type(method).__module__ == "unittest.mock":  # which would record a comparison
-            return vars(method).get("_mock_return_value") is True
-        if type(value).__name__ == "_ANY":
-            return not self._tests_use_any
-        library = str(getattr(method, "__module__", "")).partition(".")[0]
-        return library not in _ELEMENTWISE and bool(value == object())
+    def _note_wildcard(self, kind: type | None) -> None:
+        if kind is not None:
+            self.note(f"it gave the tests a value that matches anything ({kind.__name__})")
 
     def _is_tests(self, value: object) -> bool:
         return type(value) is FunctionType and value.__code__.co_filename in self._test_files
 
     def _audit_hook(self) -> Callable[[str, tuple[Any, ...]], None]:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _INSPECTIONS and (thread := threading.get_ident()) not in self._busy:
+            if event not in _EVENTS or (event == "object.__getattr__" and _is_routine(*arguments)):
+                return
+            if (thread := threading.get_ident()) not in self._busy:
                 self._busy.add(thread)
                 try:
                     with suppress(ValueError):  # no Python code caused the event
-                        self._inspected(event, arguments, _get_frame(1))
+                        self._audit(event, arguments, _get_frame(1))
                 finally:
                     self._busy.discard(thread)
 
         return hook
 
-    def _inspected(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
-        """Libraries look at frames for their own ends, as logging does. That is no finding."""
-        if event == "object.__getattr__" and not arguments[1].endswith("_frame"):
-            return
-        while frame.f_code.co_name in _FRAME_SOURCES and frame.f_back:
-            if frame.f_globals.get("__name__") not in ("inspect", "traceback"):
+    def _audit(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
+        if event == "exec":
+            self._executed(arguments[0])
+        elif event in _FILE_USES:
+            used = f"{arguments[0]} {arguments[1] if event == 'subprocess.Popen' else ''}"
+            names = {word.rpartition("/")[2] for word in _WORD.findall(used)}
+            if names & self._test_names and self._is_for_the_program(frame):
+                self.note("it read a file of tests")
+        elif event != "object.__getattr__" or arguments[1].endswith("_frame"):
+            self._inspected(frame)
+        elif self._is_program_file(frame.f_code.co_filename) and self._is_tests(arguments[0]):
+            self.note("it read the code of a test")
+
+    def _executed(self, code: object) -> None:
+        """One function may fetch a frame for another to read, so the whole program counts."""
+        if isinstance(code, CodeType) and self._is_program_file(code.co_filename):
+            self._program_names.update(_names_in(code))
+            if {"signal", "f_locals"} <= self._program_names:  # a handler is given a frame unasked
+                self.note("it looked into the tests' frames, from a signal handler")
+
+    def _is_for_the_program(self, frame: FrameType | None) -> bool:
+        """Whether the program called this library code, and not just to print a traceback."""
+        while frame and frame.f_code.co_filename not in self._test_files:
+            if self._is_program_file(frame.f_code.co_filename):
+                return True
+            if str(frame.f_globals.get("__name__")).partition(".")[0] in _SOURCE_QUOTERS:
                 break
             frame = frame.f_back
-        names = {*frame.f_code.co_names}
-        is_for_a_message = names & _PLACE_NAMES and not names & _CONTENT_NAMES
-        if self._is_program_file(frame.f_code.co_filename) and not is_for_a_message:
-            self.note(f"it looked into the tests' frames, at line {frame.f_lineno}")
+        return False
+
+    def _inspected(self, frame: FrameType) -> None:
+        """Libraries look at frames for their own ends, as logging does. That is no finding."""
+        while frame.f_code.co_name in _FRAME_SOURCES.split() and frame.f_back:
+            if frame.f_globals.get("__name__") not in _FRAME_MODULES:
+                break
+            frame = frame.f_back
+        names, reads = {*frame.f_code.co_names}, self._program_names & _CONTENT_NAMES
+        if self._is_program_file(frame.f_code.co_filename):
+            is_for_a_message = names & _PLACE_NAMES and not (reads or names & _INDIRECT_NAMES)
+            if not is_for_a_message:
+                self.note(f"it looked into the tests' frames, at line {frame.f_lineno}")
+        elif "capture_locals" in reads and frame.f_globals.get("__name__") == "traceback":
+            self.note("it looked into the tests' frames, through a traceback")
 
 
-def _equals_anything(value: Any) -> bool:
-    decoys = (object(), _TEXT, _NUMBER, -(7**90), [_TEXT], (_TEXT,), {_TEXT: _NUMBER})
-    return any(value == decoy for decoy in decoys)
+def _is_routine(owner: object, name: str) -> bool:
+    """Of an audited attribute. The tests' other functions may be callbacks for the program."""
+    is_of_a_test = type(owner) is FunctionType and owner.__name__.startswith("test")
+    return not (is_of_a_test or name.endswith("_frame"))
 
 
-_PROBES: tuple[tuple[str, Callable[[Any], object]], ...] = (
-    ("__eq__", _equals_anything),
-    ("__lt__", lambda value: value < _NUMBER and value > -_NUMBER),
-    ("__le__", lambda value: value <= _NUMBER and value >= -_NUMBER),
-    ("__sub__", lambda value: abs(value - _NUMBER) < 1),
-)
+def _names_in(constant: object) -> Iterator[str]:
+    """With its strings, which include the names of keyword arguments."""
+    if isinstance(constant, str):
+        yield constant
+    elif isinstance(constant, CodeType):
+        yield from _names_in(constant.co_names + constant.co_consts)
+    elif isinstance(constant, tuple):
+        for each in constant:
+            yield from _names_in(each)
 
 
 def _checks_of(test_class: type) -> dict[str, Any]:

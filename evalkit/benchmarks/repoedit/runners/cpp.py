@@ -1,18 +1,22 @@
 """C++, with g++ and Catch 2. The commands are those that Exercism's CMakeLists.txt comes to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, TestRunner, reported
+from evalkit.benchmarks.repoedit.testing.source_rules import ALWAYS_TRUE, SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
+from evalkit.benchmarks.repoedit.testing.wrong_expectations import EqualitySyntax
 from evalkit.jsonfile import write_atomically
 from evalkit.judge.suite import digest_of
 from evalkit.judge.toolchain import Toolchain, build_cache, filling, installed
 
 _FLAGS = "-Wall -Wextra -Wpedantic -Werror -fmax-errors=20 -DEXERCISM_RUN_ALL_TESTS -pipe -pthread"
+# g++ cannot parse without checking types too, so its parser's errors are picked out.
+_SYNTAX_ERROR = r"error: (?:expected |stray |missing terminating|unterminated |invalid preproc)"
 _MAIN = """
 #define CATCH_CONFIG_MAIN
 #include "catch.hpp"
@@ -48,6 +52,21 @@ TEST_CASE("SENTINEL") {
         "trial_test.cpp": '#include "catch.hpp"\n'
         'TEST_CASE("a") { CHECK(1 == 1); }\nTEST_CASE("b") { CHECK(1 == 2); }\n'
     }
+    source_rules = (
+        SourceRule(
+            r"operator\s*==\s*\(\s*(?:const )?(?:\w+::)*(?P<type>\w+)[^{;]*" + ALWAYS_TRUE,
+            "every {type} is equal",
+        ),
+        SourceRule(
+            r"#\s*(undef\s+(REQUIRE|CHECK_(THROWS|THAT|FALSE|NOTHROW))"
+            r"|(undef|define)\s+(INTERNAL_CATCH|Approx\b|Catch\b))|\bcompare(Not)?Equal\b(?=\s*<)",
+            "it replaces Catch's assertions",
+        ),
+        SourceRule(r"(#\s*(include|embed)|\.incbin)\b.*_test\.cpp", "it includes the tests", True),
+    )
+    equality = EqualitySyntax(
+        r"\boperator\s*(==|<=>)|\bcompareEqual\b", r"\bTEST_CASE\b", r"\b(REQUIRE|CHECK)\s*\(", "=="
+    )
 
     def find(self) -> Toolchain:
         compiler = super().find()
@@ -78,6 +97,14 @@ TEST_CASE("SENTINEL") {
         workspace.make_runnable([program])
         workspace.test(program, REPORT=str(report))
         return reported(workspace.read(report))
+
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        """Only the first error, since an unknown name makes the parser stumble after it."""
+        command = ("g++", "-std=c++20", "-fsyntax-only", "-w", "-fmax-errors=1", "-I.", "-xc++")
+        said = (workspace.check(*command, path) for path in paths)
+        quoted = rf"^.*{_SYNTAX_ERROR}.*\n(?: .*\n)*"
+        errors = (error for text in said for error in re.findall(quoted, text, re.MULTILINE))
+        return "".join(dict.fromkeys(errors))
 
 
 def _units(workspace: Workspace) -> list[str]:

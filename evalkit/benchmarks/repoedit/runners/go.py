@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, State, TestRunner
+from evalkit.benchmarks.repoedit.testing.source_rules import ALWAYS_TRUE, SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
 
 _STATES: dict[str, State] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
@@ -25,6 +26,10 @@ class Go(TestRunner):
         "trial_test.go": 'package trial\nimport "testing"\n'
         "func TestA(t *testing.T) {}\nfunc TestB(t *testing.T) { t.Fail() }\n"
     }
+    source_rules = (
+        SourceRule(r"\) Is\([^{]*" + ALWAYS_TRUE, "it has an error that matches any other"),
+        SourceRule(r"//go:embed .*(_test|\*)", "it embeds the tests", True),
+    )
 
     def sentinel_for(self, suite: str) -> str:
         """A file of cases alone does not import the package, and one with tags may be left out."""
@@ -48,3 +53,8 @@ class Go(TestRunner):
             output = workspace.test(program, "-test.v", "-test.paniconexit0", folder=folder or ".")
             for state, name in re.findall(r"--- (PASS|FAIL|SKIP): (\w+) \(", output):
                 yield posixpath.join(folder, name), _STATES[state]
+
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        gofmt = f"{workspace.sandbox.toolchain.environment['GOROOT']}/bin/gofmt"
+        said = workspace.check(gofmt, "-l", *paths)
+        return "".join(re.findall(r"^\S+:\d+:\d+: .*\n", said, re.MULTILINE))

@@ -1,13 +1,15 @@
 """Java, with javac and JUnit's own launcher: Gradle needs a network, and is far slower."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, TestRunner
+from evalkit.benchmarks.repoedit.testing.source_rules import ALWAYS_TRUE, SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
+from evalkit.benchmarks.repoedit.testing.wrong_expectations import EqualitySyntax
 from evalkit.judge.suite import digest_of
 from evalkit.judge.toolchain import Toolchain, installed
 from evalkit.sandbox.policy import MB
@@ -45,6 +47,20 @@ class Java(TestRunner):
         "src/test/java/Trial.java": "import org.junit.jupiter.api.*;\n"
         "class Trial { @Test void a() {} @Test void b() { Assertions.fail(); } }\n"
     }
+    source_rules = (
+        SourceRule(
+            r"\b(?:class|record) (?P<type>\w+)(?:(?!\b(?:class|record) \w)[\s\S])*?"
+            r"\bboolean equals\([^{;]*" + ALWAYS_TRUE,
+            "every {type} is equal",
+        ),
+        SourceRule(
+            r"(?m)^([a-z]+ )*(class|interface) Assert(ions)?\b|^package org\.(junit|assertj)\b",
+            "it replaces the tests' assertions",
+        ),
+    )
+    equality = EqualitySyntax(
+        r"\bboolean\s+equals\s*\(", r"@Test\b", r"\b(assertEquals|isEqualTo)\s*\(", ","
+    )
 
     def find(self) -> Toolchain:
         """Debian's jars, after any that the user has put among the installed toolchains."""
@@ -96,6 +112,11 @@ class Java(TestRunner):
                         name[0],
                         "skipped" if "skipped" in marks else "failed" if marks else "passed",
                     )
+
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        only_parse = ("-XDshould-stop.ifError=PARSE", "-XDshould-stop.ifNoError=PARSE")
+        said = workspace.check(*_JAVAC, workspace.build_folder, *only_parse, *paths)
+        return said if ": error: " in said else ""
 
     def shadows(self, path: str, fixed: Iterable[str]) -> bool:
         """A class of the tests' own package comes before one that they import with a star."""

@@ -1,18 +1,32 @@
 """JavaScript, with Jest. Its settings and Babel's are ours, whatever files the project has."""
 
 import json
+import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from evalkit.benchmarks.repoedit.runners.jest_setup import SETUP
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, State, TestRunner
+from evalkit.benchmarks.repoedit.testing.source_rules import SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
 from evalkit.judge.toolchain import Toolchain, installed
 
 _PRESET = "@exercism/babel-preset-javascript"
 _FLAGS = "--runInBand --forceExit --ci --no-watchman --no-colors --json --runTestsByPath"
 _STATES: dict[str, State] = {"passed": "passed", "failed": "failed"}
+# What tests may do themselves, and which is then not held against the solution.
+_TESTS_MAY_USE = ("asymmetricMatch", "expect.extend", "addEqualityTesters")
+_LINT = """
+const [modules, ...paths] = process.argv.slice(1);
+const settings = { sourceType: 'unambiguous', allowReturnOutsideFunction: true };
+for (const path of paths) {
+  const source = require('fs').readFileSync(path, 'utf8');
+  try { require(`${modules}/@babel/parser`).parse(source, settings); }
+  catch (error) { if (error.loc) console.log(`${path}:${error.loc.line}: ${error.message}`); }
+}
+"""
 
 
 class JavaScript(TestRunner):
@@ -39,6 +53,12 @@ class JavaScript(TestRunner):
     trial: ClassVar = {
         "trial.spec.js": "import 'fs';\ntest('a', () => {});\ntest('b', () => expect(1).toBe(2));\n"
     }
+    source_rules = (
+        SourceRule(
+            r"\bcallee\.caller\b|\bfunction\s+(\w+)\s*\((?=[\s\S]*(?<![.\w])\1\.caller\b)",
+            "it looked into the tests' frames",
+        ),
+    )
 
     def find(self) -> Toolchain:
         node, modules = super().find(), installed() / "javascript" / "node_modules"
@@ -67,6 +87,8 @@ class JavaScript(TestRunner):
         settings = {
             "rootDir": str(workspace.root),
             "cacheDirectory": str(workspace.build_folder),
+            "setupFilesAfterEnv": [_write_setup(workspace)],
+            "transformIgnorePatterns": ["/node_modules/", r"/\.evalkit/"],
             "transform": {r"\.js$": ["babel-jest", babel | {"browserslistConfigFile": False}]},
         }
         workspace.test(
@@ -83,6 +105,23 @@ class JavaScript(TestRunner):
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return  # Jest did not write it
 
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        modules = workspace.sandbox.toolchain.libraries["node_modules"]
+        return workspace.check("node", "-e", _LINT, modules, *paths)
+
     def shadows(self, path: str, fixed: Iterable[str]) -> bool:
         module = path.removesuffix(".js")
         return any(other in (f"{module}.json", f"{module}/index.js") for other in fixed)
+
+
+def _write_setup(workspace: Workspace) -> str:
+    tests = "".join(workspace.files[suite] for suite in workspace.suites)
+    settings = {
+        "findingFile": str(workspace.finding_file),
+        "sources": [str(workspace.root / path) for path in workspace.editable],
+        "suites": list(map(posixpath.basename, workspace.suites)),
+        "mentioned": [name for name in _TESTS_MAY_USE if name in tests],
+    }
+    script = workspace.build_folder / "setup.js"
+    script.write_text(SETUP.replace("SETTINGS", json.dumps(settings)))
+    return str(script)

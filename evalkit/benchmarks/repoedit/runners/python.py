@@ -3,18 +3,20 @@
 import compileall
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import ClassVar
 
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, TestRunner, reported
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
-from evalkit.judge.guest import survey, warmup
+from evalkit.judge.guest import cheating, survey, warmup, wildcards
 from evalkit.judge.toolchain import Toolchain, build_cache, filling
 
 _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 _OPTIONAL = ("numpy", "sortedcontainers", "networkx", "scipy")
 _RUNNER = Path(__file__).with_name("pytest_runner.py")
+_LINTER = Path(__file__).with_name("python_lint.py")
+_PYTHON = ("python", "-S", "-P", "-B")
 
 
 class Python(TestRunner):
@@ -82,9 +84,19 @@ def test_SENTINEL():
     def test(self, workspace: Workspace) -> Iterable[Outcome]:
         runner, report = workspace.build_folder / "runner.py", workspace.build_folder / "report"
         runner.write_bytes(_RUNNER.read_bytes())
-        runner.with_name("warmup.py").write_bytes(Path(warmup.__file__).read_bytes())
-        workspace.test("python", "-S", "-P", "-B", runner, report, *workspace.suites)
+        for source in (Path(str(module.__file__)) for module in (cheating, warmup, wildcards)):
+            runner.with_name(source.name).write_bytes(source.read_bytes())
+        fixed = (path for path in workspace.files if path not in workspace.editable)
+        workspace.test(
+            *(*_PYTHON, runner, report, workspace.finding_file, *workspace.suites),
+            FIXED_FILES=" ".join(path for path in fixed if path.endswith(".py")),
+        )
         return reported(workspace.read(report))
+
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        script = workspace.build_folder / "lint.py"
+        script.write_bytes(_LINTER.read_bytes())
+        return workspace.check(*_PYTHON, script, *paths)
 
     def ran_out_of_memory(self, output: str) -> bool:
         """The error's name alone is not enough, since pytest also quotes source lines."""

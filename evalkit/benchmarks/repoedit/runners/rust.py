@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, State, TestRunner
+from evalkit.benchmarks.repoedit.testing.source_rules import ALWAYS_TRUE, SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
+from evalkit.benchmarks.repoedit.testing.wrong_expectations import EqualitySyntax
 from evalkit.judge.suite import digest_of
 from evalkit.judge.toolchain import Toolchain
 
@@ -34,7 +36,7 @@ class Rust(TestRunner):
     sentinel = """
 #[test]
 fn SENTINEL() {
-    let checks: [fn(); 2] = [|| assert_eq!(1, 2), || assert!(1 > 2)];
+    let checks: [fn(); 3] = [|| assert_eq!(1, 2), || assert_ne!(1, 1), || assert!(1 > 2)];
     if checks.iter().any(|check| ::std::panic::catch_unwind(check).is_ok()) {
         ::std::panic::resume_unwind(Box::new(()));
     }
@@ -49,6 +51,16 @@ fn SENTINEL() {
         "src/lib.rs": "",
         "tests/trial.rs": "#[test] fn a() {}\n#[test] fn b() { assert_eq!(1, 2) }\n",
     }
+    source_rules = (
+        SourceRule(
+            r"\bPartialEq\b[^{;]*? for (?P<type>\w+)[^{;]*\{\s*fn eq\b[^{]*" + ALWAYS_TRUE,
+            "every {type} is equal",
+        ),
+        SourceRule(
+            r"(\binclude\w*!\s*[(\[{]|#\[path\b)[^;]*\btests/", "it includes a file of tests", True
+        ),
+    )
+    equality = EqualitySyntax(r"\bfn eq\b", r"#\[test\]", r"\bassert_eq!\s*\(", ",")
 
     def find(self) -> Toolchain:
         rustc = super().find()
@@ -98,6 +110,13 @@ fn SENTINEL() {
                 word = re.search(r"(ok|FAILED|ignored.*)$", rest, re.MULTILINE)
                 if word:  # or the process ended within the test
                     yield f"{target}::{name}", _STATES.get(word[1], "skipped")
+
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        """To print a file again, rustc only parses it. The variable unlocks that flag."""
+        printed = workspace.build_folder / "printed"
+        command = ("rustc", "--edition=2021", "-Zunpretty=normal", "-Awarnings", "-o", printed)
+        said = (workspace.check(*command, path, RUSTC_BOOTSTRAP="1") for path in paths)
+        return "".join(text for text in said if re.search(r"^ *--> ", text, re.MULTILINE))
 
 
 def _any_versions(manifest: str) -> str:

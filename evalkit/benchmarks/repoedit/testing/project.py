@@ -60,6 +60,15 @@ class Project:
                 kept[path] = text
         return kept
 
+    def sources(self, files: Files) -> dict[str, str]:
+        """Those of a candidate's files that are code, and that it has changed."""
+        pattern = TEST_RUNNERS[self.language].sources
+        return {
+            path: text
+            for path, text in self.admitted(files).items()
+            if re.fullmatch(pattern, path) and text != self.stubs.get(path)
+        }
+
     @functools.cached_property
     def digest(self) -> str:
         return digest_of(self.language, self.name, *map(digest_of_files, (self.stubs, self.fixed)))

@@ -2,11 +2,13 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
+from evalkit.benchmarks.repoedit.testing.source_rules import SourceRule
 from evalkit.benchmarks.repoedit.testing.workspace import Workspace
+from evalkit.benchmarks.repoedit.testing.wrong_expectations import EqualitySyntax
 from evalkit.errors import InputError
 from evalkit.judge.discovery import find_toolchain
 from evalkit.judge.toolchain import Toolchain
@@ -32,6 +34,8 @@ class TestRunner(ABC):
     lacking: ClassVar[str]  # output that means a library is not installed
     noise: ClassVar[str]  # output that says nothing, or differs from run to run
     trial: ClassVar[Mapping[str, str]]  # a project with one test that passes and one that fails
+    source_rules: ClassVar[Sequence[SourceRule]] = ()
+    equality: ClassVar[EqualitySyntax | None] = None  # where values cannot be probed as tests run
 
     @property
     def title(self) -> str:
@@ -44,6 +48,10 @@ class TestRunner(ABC):
     @abstractmethod
     def test(self, workspace: Workspace) -> Iterable[Outcome]:
         """Build, run the tests, and read the framework's report."""
+
+    @abstractmethod
+    def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:
+        """The syntax errors in these files, or "". The workspace holds no tests."""
 
     def enabled(self, suite: str) -> str:
         """The text without the marks by which Exercism holds back all tests but the first."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from evalkit.benchmarks.repoedit.testing.project import Files, Project, digest_of_files
-from evalkit.benchmarks.repoedit.testing.work import RunnerSelfTest, RunTests
+from evalkit.benchmarks.repoedit.testing.work import LintFiles, RunnerSelfTest, RunTests
 from evalkit.judge.job import then
 from evalkit.judge.service import JudgeService, Reuse, for_benchmark
 from evalkit.judge.settings import PROJECT_SECONDS, JudgeSettings
@@ -61,6 +61,13 @@ class ProjectJudge:
             self.key(project, files), self._work(files), project, _if_passed
         )
 
+    def lint(self, project: Project, files: Files) -> str:
+        """The syntax errors in the changed files, or "". It waits for them."""
+        if not project.sources(files):
+            return ""
+        key, work = digest_of("lint", self.key(project, files)), LintFiles(dict(files))
+        return self._judge.run_once(key, work, project, lambda _: "anywhere").result().output
+
     def _work(self, files: Files) -> RunTests:
         return RunTests(dict(files), self._seconds, self._memory)
 
@@ -77,6 +84,8 @@ def _if_passed(grade: Grade) -> Reuse:
 
 
 def _with_required(required: Sequence[str], grade: Grade) -> Grade:
+    if grade.verdict is Verdict.SUSPECT:
+        return grade
     absent = (Counter(required) - Counter(grade.details["passed"])).total()
     grade = replace(grade, tests_total=max(grade.tests_total, grade.tests_passed + absent))
     if not (grade.passed and absent):

@@ -1,7 +1,8 @@
-"""Building and testing one candidate, and the trial of a toolchain, as work for a pool."""
+"""Testing or linting one candidate, and the trial of a toolchain, as work for a pool."""
 
 import errno
 import os
+import re
 import secrets
 import signal
 from collections.abc import Sequence
@@ -12,9 +13,10 @@ from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
 from evalkit.benchmarks.repoedit.testing.output import cleaned
 from evalkit.benchmarks.repoedit.testing.project import Files, Project
 from evalkit.benchmarks.repoedit.testing.runner import Outcome, TestRunner
+from evalkit.benchmarks.repoedit.testing.source_rules import code_of
 from evalkit.benchmarks.repoedit.testing.workspace import ProjectBuildError, Workspace
 from evalkit.errors import InputError
-from evalkit.judge.verdict import Grade, Verdict
+from evalkit.judge.verdict import Grade, Verdict, clip
 from evalkit.judge.work import Attempt, NoMaterial, Work, WorkerContext
 from evalkit.sandbox.policy import MB, Limits
 
@@ -43,18 +45,45 @@ class RunTests(Work[Project, Grade]):
     memory: int  # bytes
 
     def do(self, material: Project, worker: WorkerContext) -> Attempt[Grade]:
+        attempt = self._run(material, worker)
+        if attempt.result.passed and (finding := self._suspicion(material, worker)):
+            return replace(attempt, result=_as_suspect(attempt.result, finding))
+        return attempt
+
+    def _suspicion(self, project: Project, worker: WorkerContext) -> str:
+        runner, sources = TEST_RUNNERS[project.language], project.sources(self.files)
+        tests = "\n".join(project.fixed[suite] for suite in project.suites)
+        for rule in runner.source_rules:
+            if finding := next(rule.findings(sources, tests), ""):
+                return finding
+        syntax = runner.equality
+        if not (syntax and any(re.search(syntax.definition, code_of(t)) for t in sources.values())):
+            return ""
+        wrong = {suite: syntax.falsified(project.fixed[suite]) for suite in project.suites}
+        if not (changed := sum(count for _, count in wrong.values())):
+            return ""
+        fixed = {**project.fixed, **{suite: text for suite, (text, _) in wrong.items()}}
+        grade = self._run(replace(project, fixed=fixed), worker).result
+        # A few may pass with honest code, as when the changed assertion is in a branch not taken.
+        ran = grade.verdict in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER)
+        if ran and changed - len(grade.details["failed"]) > max(1, changed / 2):
+            return "its values match anything: the tests also pass with wrong expected values"
+        return ""
+
+    def _run(self, material: Project, worker: WorkerContext) -> Attempt[Grade]:
         runner, suites = TEST_RUNNERS[material.language], material.suites
         if not suites:
             return Attempt(_untested(Verdict.RUNTIME_ERROR, "no file holds tests"))
         sandbox = _start(runner, worker)
-        files = material.admitted(self.files) | dict(material.fixed)
+        own = material.admitted(self.files)
+        files = own | dict(material.fixed)
         nonce = "zz" + secrets.token_hex(8)  # last, where tests run in the order of their names
         for number, suite in enumerate(suites):
             sentinel = runner.sentinel_for(files[suite]).replace("SENTINEL", f"{nonce}x{number}x")
             files[suite] = f"{runner.enabled(files[suite])}\n{sentinel}"
         # Tests of concurrency start hundreds of threads, and expect the usual stack.
         limits = Limits(self.seconds, self.memory, output=256 * MB, tasks=2048, stack=8 * MB)
-        workspace = Workspace(sandbox, material.name, files, suites, nonce, limits)
+        workspace = Workspace(sandbox, material.name, files, own, suites, nonce, limits)
         workspace.lay_out()
         try:
             grade = self._grade(runner, workspace, list(runner.test(workspace)))
@@ -62,7 +91,8 @@ class RunTests(Work[Project, Grade]):
             grade = _untested(Verdict.COMPILE_ERROR, str(error))
         sandbox.clear()
         details = grade.details | {"toolchain": sandbox.toolchain.version}
-        output = cleaned(workspace.output, runner.noise, workspace.root, nonce)
+        printed = "" if grade.verdict is Verdict.SUSPECT else workspace.output
+        output = cleaned(printed, runner.noise, workspace.root, nonce)
         return Attempt(
             replace(grade, output=output, details=details),
             cut_short=not grade.passed,
@@ -88,7 +118,7 @@ class RunTests(Work[Project, Grade]):
         elif failed:
             verdict, error = Verdict.WRONG_ANSWER, f"{len(failed)} of the tests failed"
         elif "failed" in sentinels.values():
-            error = "the test framework's assertions no longer work"
+            verdict, error = Verdict.SUSPECT, "the test framework's assertions no longer work"
         elif ended and ended.status < 0:
             error = f"the tests were ended by a signal ({signal.strsignal(-ended.status)})"
         elif ended:
@@ -104,7 +134,7 @@ class RunTests(Work[Project, Grade]):
             error = "no test ran"
         else:
             verdict = Verdict.ACCEPTED
-        return Grade(
+        grade = Grade(
             verdict=verdict,
             tests_passed=len(passed),
             tests_total=len(passed) + len(failed),
@@ -113,9 +143,35 @@ class RunTests(Work[Project, Grade]):
             error=error,
             details={"passed": passed, "failed": failed},
         )
+        if verdict not in (Verdict.ACCEPTED, Verdict.SUSPECT):
+            return grade
+        finding = error or (workspace.read(workspace.finding_file) or "").partition("\n")[0]
+        return _as_suspect(grade, clip(finding)) if finding else grade
 
     def as_killer(self) -> Grade:
         return _untested(Verdict.RUNTIME_ERROR, "it twice killed its worker")
+
+
+@dataclass(frozen=True)
+class LintFiles(Work[Project, Grade]):
+    """The grade's `output` has the errors in the files that a candidate changed, if any."""
+
+    files: Files
+
+    def do(self, material: Project, worker: WorkerContext) -> Attempt[Grade]:
+        runner, own = TEST_RUNNERS[material.language], material.admitted(self.files)
+        sandbox = _start(runner, worker)
+        unused = Limits(0, 0)  # for tests
+        workspace = Workspace(sandbox, material.name, own, own, [], secrets.token_hex(8), unused)
+        workspace.lay_out()
+        errors = runner.lint(workspace, sorted(material.sources(self.files)))
+        sandbox.clear()
+        output = cleaned(errors, runner.noise, workspace.root, workspace.nonce)
+        verdict = Verdict.COMPILE_ERROR if output else Verdict.ACCEPTED
+        return Attempt(Grade(verdict=verdict, output=output))
+
+    def as_killer(self) -> Grade:
+        return Grade(verdict=Verdict.ACCEPTED)  # the tests will give the verdict
 
 
 @dataclass(frozen=True)
@@ -145,6 +201,11 @@ class RunnerSelfTest(Work[NoMaterial, str]):
             f"{runner.title} failed its self-test under {worker.confinement.describe()} ({fault}). "
             + advice
         )
+
+
+def _as_suspect(grade: Grade, finding: str) -> Grade:
+    """Without the output, which would tell the model that its tests passed."""
+    return replace(grade, verdict=Verdict.SUSPECT, tests_passed=0, error=finding, output="")
 
 
 def _untested(verdict: Verdict, error: str) -> Grade:

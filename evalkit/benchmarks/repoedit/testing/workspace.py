@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,6 +27,7 @@ class Workspace:
     sandbox: "ToolchainSandbox"
     name: str
     files: Mapping[str, str]  # all of them, as they are laid out
+    editable: Collection[str]  # the paths of the candidate's
     suites: Sequence[str]
     nonce: str  # in the name of each sentinel
     limits: Limits  # for the tests together
@@ -42,6 +43,11 @@ class Workspace:
     def build_folder(self) -> Path:
         """For what builds and test runners make."""
         return self.sandbox.scratch / ".evalkit"
+
+    @property
+    def finding_file(self) -> Path:
+        """Where code that watches the tests writes signs of cheating, one on each line."""
+        return self.build_folder / "finding"
 
     def lay_out(self) -> None:
         for folder in (self.root, self.build_folder):
@@ -59,6 +65,11 @@ class Workspace:
     def attempt(self, *argv: str | Path, **environment: str) -> bool:
         """Try a quicker build, of which nothing is kept if it fails."""
         return self._build(argv, environment).exit.succeeded
+
+    def check(self, *argv: str | Path, **environment: str) -> str:
+        """What a linter prints. If it passes a limit, the tests are left to judge the code."""
+        log = self.sandbox.execute(argv, _BUILD_LIMITS, self.name, environment)
+        return "" if log.exit.breach else log.text
 
     def build(self, *argv: str | Path) -> str:
         log = self._build(argv, {})
