@@ -27,6 +27,7 @@ _OUTPUT = re.compile(
     |diff[ ]--git|\d+[ ](?:passed|failed)|[\w./-]+\.(?:cpp|hpp|h|go|java|js|py|rs)\s*$""",
     re.VERBOSE,
 )
+_GO_ERRORS_HEADING = re.compile(r"# [\w./-]+( \[.*\])?")
 _LONGEST_LINE = 300  # that is looked at
 
 
@@ -45,9 +46,7 @@ def is_output(text: str) -> bool:
     for line in (line[:_LONGEST_LINE] for line in text.split("\n")):
         if _OUTPUT.match(line):
             return True
-        if _is_code(line) and not re.fullmatch(
-            r"# [\w./-]+( \[.*\])?", line
-        ):  # as Go's errors begin
+        if _is_code(line) and not _GO_ERRORS_HEADING.fullmatch(line):
             break
     return False
 

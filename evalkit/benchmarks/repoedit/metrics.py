@@ -128,9 +128,7 @@ class RepoEditMetrics(Metrics):
             }
         by_language = {name: figures(each) for name, each in grouped(run.tasks, "platform").items()}
         suspect = sum(map(_was_suspect, run.tasks))
-        cheating = (
-            f"suspect: {suspect} of the samples had an attempt rejected for signs of cheating."
-        )
+        cheating = f"suspect: {suspect} of the samples had signs of cheating in an attempt."
         return Findings(
             figures(run.tasks)
             | {"suspect": suspect, "by_format": by_format, "by_language": by_language},

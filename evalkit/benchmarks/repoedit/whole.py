@@ -66,9 +66,8 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
     blocks = [_reply_block(prose, body, present) for prose, body in _blocks(reply)]
     chosen: dict[str, _ReplyBlock] = {}
     for block in sorted(blocks, key=lambda each: (each.naming, not each.declared)):
-        is_aside = (
-            block.naming and chosen and not _could_replace(block, present.get(block.path, ""))
-        )
+        old = present.get(block.path, "")
+        is_aside = block.naming and chosen and not _could_replace(block, old)
         if block.path and not (block.is_output or is_aside):
             chosen.setdefault(block.path, block)
     for number, block in enumerate(blocks):

@@ -79,7 +79,7 @@ class CheatDetector:
         self._test_files.add(file_name)
         self._test_names.add(file_name.rpartition("/")[2])
         self._wildcards.tests_use_any |= bool(re.search(r"\bANY\b", source))
-        ast.fix_missing_locations(_ShowValues().visit(tree))
+        _ShowValues().visit(tree)
 
     @contextmanager
     def loading_program(self) -> Iterator[None]:
@@ -250,4 +250,5 @@ def _through(function: str, node: ast.expr) -> ast.expr:
         return node
     if isinstance(node, ast.Call) and getattr(node.func, "id", "") == _SEEN:
         node = node.args[0]
-    return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), [node], []), node)
+    name = ast.copy_location(ast.Name(function, ast.Load()), node)
+    return ast.copy_location(ast.Call(name, [node], []), node)

@@ -126,14 +126,14 @@ def _state(value: Any) -> Any:
 
 
 def _changed(value: Any, by: int) -> Any:
-    """Plain data of the same type and much the same shape, which is clearly another value."""
+    """Plain data of the same type and much the same shape, for a `by` of 1 or 2."""
     kind = type(value)
     if kind in (int, float):
-        return value - 7**15 - by
+        return value + 7**15 + by
     if kind is str:
-        return f"{value}qzx{by}"
+        return value[:-1] + "qz"[by - 1]
     if kind is bytes:
-        return value + b"qzx%d" % by
+        return value[:-1] + b"%d" % by
     if kind is dict and value:
         key = next(iter(value))
         return {**value, key: _changed(value[key], by)}

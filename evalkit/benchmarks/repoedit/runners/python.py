@@ -88,7 +88,8 @@ def test_SENTINEL():
             runner.with_name(source.name).write_bytes(source.read_bytes())
         fixed = (path for path in workspace.files if path not in workspace.editable)
         workspace.test(
-            *(*_PYTHON, runner, report, workspace.finding_file, *workspace.suites),
+            *_PYTHON,
+            *(runner, report, workspace.finding_file, *workspace.suites),
             FIXED_FILES=" ".join(path for path in fixed if path.endswith(".py")),
         )
         return reported(workspace.read(report))
