@@ -75,6 +75,10 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
             doubt := _doubt(block, chosen, blocks[:number], present)
         ):
             return Edits({}, f"{doubt} {_ADVICE}")
+    for path, block in chosen.items():
+        is_code = has_code(block.text) or not block.text.strip()
+        if not is_code and is_source_file(path) and declared(present.get(path, "")):
+            return Edits({}, f"The block for {path} is not a complete file of code. {_ADVICE}")
     return Edits({path: block.text for path, block in chosen.items()})
 
 

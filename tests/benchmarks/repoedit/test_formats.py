@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from evalkit.benchmarks.repoedit.dialogue import REPAIRS, DialogueState, files_of, states
 from evalkit.benchmarks.repoedit.diff import apply_diff
 from evalkit.benchmarks.repoedit.testing.project import Project
-from evalkit.benchmarks.repoedit.whole import parse_whole, render_whole
+from evalkit.benchmarks.repoedit.whole import parse_literally, parse_whole, render_whole
 from tests.benchmarks.repoedit.made import block
 
 MARKS = ["<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE", "```", "````", "```py", "...", ""]
@@ -30,7 +30,7 @@ def text(lines):
 
 @given(st.dictionaries(st.sampled_from(NAMES), st.lists(any_line).map(text)))
 def test_rendered_files_are_read_back_exactly(files):
-    assert parse_whole(render_whole(files)).files == files
+    assert parse_literally(render_whole(files)).files == files
 
 
 @pytest.mark.slow
@@ -83,8 +83,8 @@ def test_line_ends_do_not_matter(edit_format, reply):
         ("### `b.py`\n```\n1\n```", {"b.py": "1\n"}),
         ("path/to/a.py\n```\n1", {"a.py": "1\n"}),
         ("First `a.py`, no, `b.py`:\n\n```\n1\n```", {"b.py": "1\n"}),
-        ("See `a.py`.\n\n```\n1\n```\na.py\n```\n2\n```\na.py\n```\n3\n```", {"a.py": "2\n"}),
-        ("Here it is\n```\n1\n```", {"Here it is": "1\n"}),
+        ("See `a.py`.\n\n```\n1\n```\na.py\n```\n2\n```\na.py\n```\n3\n```", None),
+        ("Here it is\n```\n1\n```", None),
         ("No code today.", {}),
         ("a.py\n```\n1\n```\n\n```\n2\n```", None),
         ("x" * 251 + "\n```\n1\n```", None),

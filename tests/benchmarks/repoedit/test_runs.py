@@ -133,6 +133,51 @@ def test_repairs_a_stopped_run_and_grading_again(scripted):
     assert before == {path: path.stat().st_mtime_ns for path in Path("data").rglob("*")}
 
 
+def replying(*replies):
+    asking_again = f"{FEEDBACK}|was {REPAIR}|<lint_output>|as suspect"
+    return Provider(lambda prompt, sample: replies[len(re.findall(asking_again, prompt))])
+
+
+def test_a_cheat_is_suspect_in_the_feedback_the_rows_and_the_summary():
+    write_twice(Path("data/twice"))
+    cheat = "from unittest.mock import ANY\ndef double(n): return ANY\n"
+    with replying(*(render_whole({"twice.py": code}) for code in (cheat, RIGHT))) as provider:
+        result = run(provider)
+    assert "suspect: it gave the tests a value that matches anything" in provider.calls[1].prompt
+    assert "passed" not in provider.calls[1].prompt
+    assert metrics(result) == [0, 1, 1, 1]
+    assert (result["suspect"], result["verdicts"]) == (1, {"suspect": 1})
+    (row,) = load(result, "eval_all")
+    assert [each["verdict"] for each in row["attempt_list"][0]] == ["suspect", "accepted"]
+
+
+def test_lint_errors_are_repaired_within_the_attempt():
+    write_twice(Path("data/twice"))
+    codes = RIGHT.replace("* n", "* m"), RIGHT
+    with replying(*(render_whole({"twice.py": code}) for code in codes)) as provider:
+        plain, linted = run(provider), run(provider, "--lint", "--tag", "linted")
+        assert "twice.py:2: undefined name 'm'" in provider.calls[-1].prompt
+    assert (metrics(plain), metrics(linted)) == ([0, 1, 1, 1], [1, 1, 1, 0])
+    assert load(linted, "eval_all")[0]["lint_list"] == [1]
+    file = linted["files"]["generations"]
+    again = evalkit("grade", *SCENARIO, "--dataset", "data", "--custom_output_file", file).json
+    assert metrics(again) == metrics(linted)
+
+
+def test_a_run_from_before_quotes_were_malformed_keeps_its_attempts():
+    write_twice(Path("data/twice"))
+    quoting = f"twice.py\n```\nKeyError: 1\n```\n\n```\n{RIGHT}```"
+    with replying(quoting, render_whole({"twice.py": RIGHT})) as provider:
+        result = run(provider)
+        assert metrics(result) == [1, 1, 0, 0]
+        for path in Path("output/toy").glob("*.json*"):
+            path.write_text(re.sub(r'"whole_format_version": ?2,', "", path.read_text()))
+        assert (metrics(run(provider)), len(provider.calls)) == ([0, 1, 1, 1], 2)
+    file = result["files"]["generations"]
+    again = evalkit("grade", *SCENARIO, "--dataset", "data", "--custom_output_file", file).json
+    assert metrics(again) == [0, 1, 1, 1]
+
+
 def test_answers_made_elsewhere_and_the_references_secrecy():
     reference = write_twice(Path("data/twice")).absolute() / ".meta/example.py"
     write_twice(Path("data/done"), stub=RIGHT)

@@ -49,7 +49,7 @@ def _undefined(tree: ast.AST, names: set[str]) -> Iterator[tuple[int, str]]:
     nodes = list(ast.walk(tree))
     if any(isinstance(node, ast.alias) and node.name == "*" for node in nodes):
         return
-    reads = [node for node in nodes if isinstance(node, ast.Name)]
+    reads = [node for node in nodes if isinstance(node, ast.Name) and type(node.ctx) is ast.Load]
     if not any(node.id == "NameError" for node in reads):
         for name in names:
             if lines := [node.lineno for node in reads if node.id == name]:
