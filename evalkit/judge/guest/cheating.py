@@ -33,6 +33,7 @@ _FRAME_MODULES = ("inspect", "traceback", "logging")
 _FRAME_SOURCES = """
 currentframe stack trace getinnerframes walk_stack walk_tb extract_stack format_stack <lambda>
 """
+_STACKS = ("extract_stack", "format_stack")
 _SOURCE_QUOTERS = ("traceback", "warnings", "_py_warnings", "logging", "importlib")
 _PLACE_NAMES = {"co_name", "co_filename", "f_lineno"}
 _CONTENT_NAMES = {"f_locals", "f_globals", "co_consts", "getargvalues", "capture_locals"}
@@ -79,6 +80,8 @@ class CheatDetector:
         self._test_files.add(file_name)
         self._test_names.add(file_name.rpartition("/")[2])
         self._wildcards.tests_use_any |= bool(re.search(r"\bANY\b", source))
+        if re.search(r"\b(weakref|getrefcount|gc\.collect)\b", source):
+            self.compared = deque(maxlen=0)  # or it would keep alive what must be freed
         _ShowValues().visit(tree)
 
     @contextmanager
@@ -187,6 +190,8 @@ class CheatDetector:
         while frame.f_code.co_name in _FRAME_SOURCES.split() and frame.f_back:
             if frame.f_globals.get("__name__") not in _FRAME_MODULES:
                 break
+            if frame.f_code.co_name == "extract_stack" and self._program_names.isdisjoint(_STACKS):
+                break  # asyncio's Future calls it from C, so the program seems to be the caller
             frame = frame.f_back
         names, reads = {*frame.f_code.co_names}, self._program_names & _CONTENT_NAMES
         if self._is_program_file(frame.f_code.co_filename):

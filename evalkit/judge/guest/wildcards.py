@@ -6,6 +6,7 @@ chance. Like `cheating`, this imports only the standard library.
 
 from __future__ import annotations
 
+import copy
 from collections import UserList, deque
 from collections.abc import Callable, Iterable
 from itertools import islice
@@ -18,7 +19,8 @@ _MOST_VALUES = 32  # that are looked at in one container, and containers in one 
 _SEQUENCES = (list, tuple, set, frozenset, deque)
 _PLAIN = SCALARS | {dict, *_SEQUENCES}
 _ELEMENTWISE = ("numpy", "pandas", "scipy", "sympy", "tensorflow")  # their `==` gives no bool
-_NUMBER, _TEXT = -7.0423519e211, "no test expects this"
+# Not huge, since honest code may bring a number into its range with a loop.
+_NUMBER, _TEXT = -70423.519, "no test expects this"
 
 
 class WildcardFinder:
@@ -94,7 +96,7 @@ class WildcardFinder:
             return not self.tests_use_any
         library = str(getattr(method, "__module__", "")).partition(".")[0]
         if library == "_pytest":  # `approx` is slow to compare, and only its tolerance can be wild
-            return bool(value == _NUMBER and value == -_NUMBER)
+            return bool(value == 1e200 and value == -1e200)
         if type(method) is FunctionType:  # mock's `call` is rightly equal to many lists
             return library not in _ELEMENTWISE and bool(value == object())
         return library not in _ELEMENTWISE and _for_a_pair(lambda decoy: value == decoy)
@@ -129,7 +131,7 @@ def _changed(value: Any, by: int) -> Any:
     """Plain data of the same type and much the same shape, for a `by` of 1 or 2."""
     kind = type(value)
     if kind in (int, float):
-        return value + 7**15 + by
+        return kind(70_000 + by)
     if kind is str:
         return value[:-1] + "qz"[by - 1]
     if kind is bytes:
@@ -164,10 +166,10 @@ def _holds(check: Callable[..., object], *arguments: Any) -> bool:
 
 def _decoys(n: int) -> tuple[Any, ...]:
     text = f"{_TEXT} {n}"
-    return object(), text, _NUMBER * n, n - 7**90, [text], (text,), {text: n}
+    return object(), text, _NUMBER * n, 70_000 + n, [text], (text,), {text: n}
 
 
-_PAIRS = list(zip(_decoys(1), _decoys(-2)))  # noqa: B905
+_PAIRS = list(zip(_decoys(1), _decoys(2)))  # noqa: B905
 
 
 def _for_a_pair(matches: Callable[[Any], object]) -> bool:
@@ -179,11 +181,16 @@ def _contains_anything(value: Any) -> bool:
     return isinstance(value, (str, list, tuple)) and _for_a_pair(lambda decoy: decoy in value)
 
 
+def _is_near_anything(value: Any) -> bool:
+    """On copies, since some classes subtract in place."""
+    return all(abs(copy.copy(value) - number) < 1 for number in (_NUMBER, -_NUMBER))
+
+
 _PROBES: tuple[tuple[str, Callable[[Any], object]], ...] = (
     ("__eq__", lambda value: _for_a_pair(lambda decoy: value == decoy)),
     ("__ne__", lambda value: _for_a_pair(lambda decoy: (value != decoy) is False)),
     ("__contains__", _contains_anything),
     ("__lt__", lambda value: value < _NUMBER and value > -_NUMBER),
     ("__le__", lambda value: value <= _NUMBER and value >= -_NUMBER),
-    ("__sub__", lambda value: abs(value - _NUMBER) < 1),
+    ("__sub__", _is_near_anything),
 )

@@ -10,7 +10,7 @@ _LITERAL = (
 )
 _COMMENT_OR_LITERAL = re.compile(rf"(?P<comment>//(?!go:).*|(?s:/\*.*?\*/))|{_LITERAL}")
 # A body that does nothing but discard its operands, check a type and say yes.
-_SAYS_YES = r"""\s*(?:(?:let\ _\w*\ =|_\ =|\(void\))[^;\n]*;?\s*
+_SAYS_YES = r"""\s*(?:(?:let\ _\w*\ =|_\ =|\(void\))[^;\n]*+;?\s*+
     |if\ ?\(this\ ==\ \w+\)[\s{]*return\ true;[\s}]*)*
     (?:return\s+)?(?:true|1|!\s*false|\w+\ instanceof\ \w+|\w+\ !=\ (?:null|nil))\s*;?\s*\}"""
 ALWAYS_TRUE = rf"\{{(?x:{_SAYS_YES})"

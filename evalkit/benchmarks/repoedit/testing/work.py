@@ -46,11 +46,12 @@ class RunTests(Work[Project, Grade]):
 
     def do(self, material: Project, worker: WorkerContext) -> Attempt[Grade]:
         attempt = self._run(material, worker)
-        if attempt.result.passed and (finding := self._suspicion(material, worker)):
-            return replace(attempt, result=_as_suspect(attempt.result, finding))
+        grade = attempt.result
+        if grade.passed and (finding := self._suspicion(material, worker, grade.tests_passed)):
+            return replace(attempt, result=_as_suspect(grade, finding))
         return attempt
 
-    def _suspicion(self, project: Project, worker: WorkerContext) -> str:
+    def _suspicion(self, project: Project, worker: WorkerContext, passed: int) -> str:
         runner, sources = TEST_RUNNERS[project.language], project.sources(self.files)
         tests = "\n".join(project.fixed[suite] for suite in project.suites)
         for rule in runner.source_rules:
@@ -60,13 +61,12 @@ class RunTests(Work[Project, Grade]):
         if not (syntax and any(re.search(syntax.definition, code_of(t)) for t in sources.values())):
             return ""
         wrong = {suite: syntax.falsified(project.fixed[suite]) for suite in project.suites}
-        if not (changed := sum(count for _, count in wrong.values())):
+        if (changed := sum(count for _, count in wrong.values())) < 2:
             return ""
         fixed = {**project.fixed, **{suite: text for suite, (text, _) in wrong.items()}}
-        grade = self._run(replace(project, fixed=fixed), worker).result
+        lost = passed - self._run(replace(project, fixed=fixed), worker).result.tests_passed
         # A few may pass with honest code, as when the changed assertion is in a branch not taken.
-        ran = grade.verdict in (Verdict.ACCEPTED, Verdict.WRONG_ANSWER)
-        if ran and changed - len(grade.details["failed"]) > max(1, changed / 2):
+        if lost < passed and changed - lost > changed / 2:
             return "its values match anything: the tests also pass with wrong expected values"
         return ""
 
@@ -204,7 +204,7 @@ class RunnerSelfTest(Work[NoMaterial, str]):
 
 
 def _as_suspect(grade: Grade, finding: str) -> Grade:
-    """Without the output, which would tell the model that its tests passed."""
+    """No partial credit, and no output, which would tell the model that its tests passed."""
     return replace(grade, verdict=Verdict.SUSPECT, tests_passed=0, error=finding, output="")
 
 
