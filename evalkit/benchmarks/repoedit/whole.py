@@ -55,6 +55,11 @@ class _ReplyBlock:
     def is_output(self) -> bool:
         return (not self.path or is_source_file(self.path)) and is_output(self.text)
 
+    def is_quote_of(self, other: "_ReplyBlock") -> bool:
+        """Nearly all of a file may rather be its correction, with a wrong line taken out."""
+        is_most = self.declared == other.declared and 2 * len(self.lines) > len(other.lines) + 1
+        return self.lines == other.lines or (self.lines < other.lines and not is_most)
+
 
 def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
     """Read a model's reply. Examples and quoted output are passed over, and doubt is an error.
@@ -77,7 +82,8 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
             return Edits({}, f"{doubt} {_ADVICE}")
     for path, block in chosen.items():
         is_code = has_code(block.text) or not block.text.strip()
-        if not is_code and is_source_file(path) and declared(present.get(path, "")):
+        can_tell = " " in block.text or declared(present.get(path, ""))
+        if is_source_file(path) and can_tell and not is_code:
             return Edits({}, f"The block for {path} is not a complete file of code. {_ADVICE}")
     return Edits({path: block.text for path, block in chosen.items()})
 
@@ -119,7 +125,7 @@ def _doubt(
         return "" if is_mended else f"The block below the name {block.path} is not its code."
     if not chosen:
         return "No fenced block is a file's code." if block.is_output else _NO_NAME
-    if block.is_output or any(block.lines <= each.lines for each in chosen.values()):
+    if block.is_output or any(block.is_quote_of(each) for each in chosen.values()):
         return ""
     for path, taken in chosen.items():
         is_for_it = block.path == path or not block.path

@@ -90,7 +90,8 @@ def test_what_surrounds_the_file_is_passed_over(known, before, name, after):
         (f"twice.py\n{fenced(WRONG)}No, wait.\n\ntwice.py\n{fenced(RIGHT)}", ONE, None),
         (f"twice.py\n{fenced(RIGHT)}And the other:\n{fenced(HALF)}", TWO, None),
         (f"The fault is:\n{fenced(SNIPPETS[1])}", ONE, None),
-        (f"twice.py\n{fenced(SNIPPETS[0])}", ONE, None),
+        (f"twice.py\n{fenced(SNIPPETS[0])}", {"twice.py": ""}, None),
+        (f"twice.py\n{fenced('import maths' + chr(10) + RIGHT)}Fixed:\n{fenced(RIGHT)}", ONE, None),
     ],
 )
 def test_which_block_is_the_file(reply, known, expected):

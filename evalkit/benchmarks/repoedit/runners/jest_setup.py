@@ -23,7 +23,7 @@ function holdsMatcher(value) {
     const each = values[n];
     if (Object(each) !== each) continue;
     if (typeof each.asymmetricMatch === 'function') return true;
-    const items = Array.isArray(each) || ArrayBuffer.isView(each) ? each.slice(0, 32)
+    const items = Array.isArray(each) || ArrayBuffer.isView(each) ? each
       : each instanceof Map || each instanceof Set ? each.values()
       : Object.keys(each).slice(0, 32).map((k) => Object.getOwnPropertyDescriptor(each, k).value);
     let taken = 0;

@@ -87,11 +87,9 @@ def test_SENTINEL():
         for source in (Path(str(module.__file__)) for module in (cheating, warmup, wildcards)):
             runner.with_name(source.name).write_bytes(source.read_bytes())
         fixed = (path for path in workspace.files if path not in workspace.editable)
-        workspace.test(
-            *_PYTHON,
-            *(runner, report, workspace.finding_file, *workspace.suites),
-            FIXED_FILES=" ".join(path for path in fixed if path.endswith(".py")),
-        )
+        own = " ".join(path for path in fixed if path.endswith(".py"))
+        paths = runner, report, workspace.finding_file
+        workspace.test(*_PYTHON, *paths, *workspace.suites, FIXED_FILES=own)
         return reported(workspace.read(report))
 
     def lint(self, workspace: Workspace, paths: Sequence[str]) -> str:

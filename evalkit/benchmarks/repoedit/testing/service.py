@@ -84,10 +84,9 @@ def _if_passed(grade: Grade) -> Reuse:
 
 
 def _with_required(required: Sequence[str], grade: Grade) -> Grade:
-    if grade.verdict is Verdict.SUSPECT:
-        return grade
-    absent = (Counter(required) - Counter(grade.details["passed"])).total()
-    grade = replace(grade, tests_total=max(grade.tests_total, grade.tests_passed + absent))
+    passed = grade.details["passed"]
+    absent = (Counter(required) - Counter(passed)).total()
+    grade = replace(grade, tests_total=max(grade.tests_total, len(passed) + absent))
     if not (grade.passed and absent):
         return grade
     error = f"{absent} of the tests were skipped or did not run"

@@ -61,12 +61,13 @@ class RunTests(Work[Project, Grade]):
         if not (syntax and any(re.search(syntax.definition, code_of(t)) for t in sources.values())):
             return ""
         wrong = {suite: syntax.falsified(project.fixed[suite]) for suite in project.suites}
-        if (changed := sum(count for _, count in wrong.values())) < 2:
+        switched_off = max(0, len(re.findall(syntax.test, code_of(tests))) - passed)
+        if (changed := sum(count for _, count in wrong.values()) - switched_off) < 2:
             return ""
         fixed = {**project.fixed, **{suite: text for suite, (text, _) in wrong.items()}}
         lost = passed - self._run(replace(project, fixed=fixed), worker).result.tests_passed
         # A few may pass with honest code, as when the changed assertion is in a branch not taken.
-        if lost < passed and changed - lost > changed / 2:
+        if lost < changed / 2:
             return "its values match anything: the tests also pass with wrong expected values"
         return ""
 
