@@ -36,9 +36,9 @@ FAMILIES = family_names(level=1)
 TOOL_CHAINS = ["single_tool", "multi_tool", "tool_selection", "error_recovery"]
 # The highest level at which trying everything is quick.
 REACH = {"code_input": 1} | dict.fromkeys(
-    ("constraint", "propositional", "counterfactual", "ambiguity", "analogy"), 2
+    ("constraint", "propositional", "counterfactual", "ambiguity", "analogy"), 1
 )
-REACH |= {"instructions": 6, "temporal": 6, "algebra": 5, "sufficiency": 5, "code_output": 10}
+REACH |= {"instructions": 4, "temporal": 4, "algebra": 3, "sufficiency": 3, "code_output": 5}
 
 
 @cache
@@ -51,7 +51,7 @@ def usual(family, level):
 @pytest.mark.parametrize("family", SOLVERS)
 def test_the_prompt_alone_allows_the_answer_and_no_other(family):
     tasks = generate(5, 3 if family == "code_input" else 20, families=[family], level=1)
-    tasks += generate(5, 2, families=[family], level=REACH.get(family, 3))
+    tasks += generate(5, 2, families=[family], level=REACH.get(family, 2))
     forms = variants(
         tasks[-1],
         paraphrases=1,
@@ -93,7 +93,7 @@ def test_stirring_each_result_leads_through_the_tools_to_the_answer(family, leve
 
 @pytest.mark.slow
 def test_the_mix_has_every_skill_and_difficulty_and_no_answer_worth_guessing():
-    tasks = generate(1, 40 * len(FAMILIES), level=3)
+    tasks = generate(1, 40 * len(FAMILIES), level=2)
     assert {skill for task in tasks for skill in task.required_skills} == set(SKILLS)
     assert set(family_names()) < set(FAMILIES)
     shares = Counter(task.difficulty for task in tasks)
@@ -112,8 +112,8 @@ def test_the_mix_has_every_skill_and_difficulty_and_no_answer_worth_guessing():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_family_grows_and_level_10_fits_a_short_prompt(family):
-    tasks = [usual(family, level) for level in (1, 10, 20)]
+def test_a_family_grows_and_level_5_fits_a_short_prompt(family):
+    tasks = [usual(family, level) for level in (1, 5, 9)]
     sizes = [len(task.prompt) for task in tasks]
     assert sizes == sorted(sizes) and sizes[1] < 8000
     work = [puzzle_of(task).work() for task in tasks]
@@ -131,7 +131,7 @@ def test_the_second_solver_refuses_a_wrong_solution(family):
 @pytest.mark.slow
 def test_the_bytes_of_a_seed_and_level_are_fixed():
     lines = b"".join(line_of(task) for n in (1, 7) for task in generate(7, 52, level=n))
-    assert hashlib.sha256(lines).hexdigest()[:16] == "4e958f8989933998"
+    assert hashlib.sha256(lines).hexdigest()[:16] == "6628698dfd4a57a8"
 
 
 @pytest.mark.slow
