@@ -76,6 +76,8 @@ def differences(old, new, place="", ignored=()):
     """Where `new` lacks or changes something of `old`. It may have more keys."""
     if isinstance(old, str) and isinstance(new, str) and old[:2] == new[:2] == '{"':
         old, new = json.loads(old), json.loads(new)  # a sample's metadata
+    if place.endswith(".solvers") and isinstance(old, str):  # a new job has today's prompts
+        old, new = (re.sub(r"(?<=with the prompts )\w+$", "", str(each)) for each in (old, new))
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old.keys() - _UNSTABLE - {*ignored}:
             yield from differences(old[key], new.get(key, "<absent>"), f"{place}.{key}", ignored)
