@@ -56,7 +56,8 @@ def _set_aside(path: Path) -> Path:
 
 def keep_prompts(store: Store, journal: Journal, benchmark: LoadedBenchmark) -> None:
     """A run that has begun goes on with the bundled prompts that it began with."""
-    if digest := _saved_settings(store, journal).get("prompts"):
+    saved = benchmark.context.saved_settings = _saved_settings(store, journal)
+    if digest := saved.get("prompts"):
         benchmark.context.templates.restore(digest)
 
 
@@ -139,7 +140,7 @@ def _unsaved(
             saved = samples_of_row(rows[key.task], None, f'{path}, "{key.task}"')
             for replies in saved.get(key.variant, [])[sample.index : sample.index + 1]:
                 # LiveCodeBench saves a failed request as an empty reply.
-                if any(reply.text or reply.finish for reply in replies):
+                if any(reply.text or reply.finish or reply.tool_use for reply in replies):
                     yield from ((key._replace(turn=n), reply) for n, reply in enumerate(replies))
 
 

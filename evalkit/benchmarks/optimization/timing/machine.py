@@ -31,13 +31,13 @@ def on_every_core(worker: WorkerContext) -> Iterator[int]:
 def describe_machine(worker: WorkerContext) -> str:
     with on_every_core(worker) as cores:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / (1 << 30)
-        processor = _field("model name", Path("/proc/cpuinfo")) or platform.machine()
+        processor = proc_field("model name", Path("/proc/cpuinfo")) or platform.machine()
         parts = [processor, f"{cores} cores", f"{memory:.0f} GB", f"Linux {platform.release()}"]
     gpus = Path("/proc/driver/nvidia/gpus").glob("*/information")
-    return ", ".join([*parts, *sorted({_field("Model", gpu) for gpu in gpus} - {""})])
+    return ", ".join([*parts, *sorted({proc_field("Model", gpu) for gpu in gpus} - {""})])
 
 
-def _field(name: str, path: Path) -> str:
+def proc_field(name: str, path: Path) -> str:
     found = re.search(rf"^{name}\s*:(.+)", path.read_text(errors="replace"), re.MULTILINE)
     return " ".join(found[1].split()) if found else ""
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import islice
 
 from evalkit.benchmarks.reasoning.families import puzzle_of
+from evalkit.benchmarks.reasoning.families.levelled.base import LevelledPuzzle
 from evalkit.benchmarks.reasoning.families.puzzle import replaced, task_of, with_choices
 from evalkit.benchmarks.reasoning.names import ATTACKS
 from evalkit.benchmarks.reasoning.record import LETTERS, Answer, ReasoningTask, in_decimals
@@ -106,7 +107,7 @@ def _counterfactuals(task: ReasoningTask) -> Iterator[ReasoningTask]:
         if (altered := puzzle.altered(draws)) in seen:
             continue
         seen.append(altered)
-        form = task_of(altered, task.difficulty, task.specification.wording)
+        form = task_of(altered, task.difficulty, task.specification.wording, level=task.level)
         if not form or form.reference_answer == task.reference_answer:
             continue
         choices = task.choices
@@ -155,6 +156,8 @@ def _wrong_answer(task: ReasoningTask, draws: Draws) -> str | None:
     if answer.type == "boolean":
         is_yes_or_no = (task.reference_answer or "").strip().lower().startswith(("yes", "no"))
         return (("True", "False"), ("Yes", "No"))[is_yes_or_no][answer.value == "true"]
+    if task.level and isinstance(puzzle := puzzle_of(task), LevelledPuzzle):
+        return puzzle.wrong_answer(draws)
     if answer.type == "text":
         names = puzzle_of(task).candidates() if task.specification else ()
         others = [name for name in names if name != answer.value]

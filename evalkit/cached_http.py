@@ -5,12 +5,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Literal, TypeVar
 
 import httpx2
 from pydantic import BaseModel
 
-from evalkit.benchmarks.reasoning.sources.settings import FreshSettings
 from evalkit.caches import FileCache
 from evalkit.errors import EvalkitError, InputError
 from evalkit.models.remote.faults import Transient, Unreachable
@@ -36,10 +36,10 @@ class Page(BaseModel):
 
 class CachedHttpClient:
     def __init__(
-        self, client: httpx2.Client, settings: FreshSettings, per_minute: float | None = None
+        self, client: httpx2.Client, cache: Path, hours: float, per_minute: float | None = None
     ) -> None:
-        self._client, self._ttl = client, settings.cache_ttl_hours * 3600
-        self._cache = FileCache(settings.cache, required=True)
+        self._client, self._ttl = client, hours * 3600
+        self._cache = FileCache(cache, required=True)
         self._pace = Pace(per_minute)
         self._closed_until = 0.0
         self._retries = Retries(_RETRIES, lambda fault: _log.info("%s: trying again", fault))
