@@ -3,11 +3,12 @@
 import ast
 import marshal
 import math
+import re
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from evalkit.errors import InputError
@@ -27,9 +28,9 @@ from evalkit.sandbox.process import Exit
 if TYPE_CHECKING:
     from evalkit.judge.interaction import Interaction
 
-# Parsing costs about as much as grading a quick program, so only slow ones are looked up.
-_WORTH_REMEMBERING = 0.1
-_MOST_REMEMBERED = 1000
+_SLOW = 0.1  # seconds
+_MOST_REMEMBERED, _MOST_ALIKE = 1000, 3
+_ALL_BUT_WORDS = re.compile(r"#.*|[^\w#]+")
 
 OUT_OF_TOTAL_TIME = "it used up the time for all of its tests together"
 
@@ -61,21 +62,25 @@ class SuiteGrader:
         largest = max(len(case.expected) for case in self.cases)
         self._limits = replace(limits, output=max(limits.output, 2 * largest))
         self._parses_alike = setup.toolchain.parses_like_us
-        self._slow: dict[tuple[str, bool], Attempt[Grade]] = {}
+        self._graded: dict[tuple[str, bool], list[tuple[str, Attempt[Grade]]]] = {}
 
     def grade(self, runtime: Runtime, program: str, all_tests: bool, fresh: bool) -> Attempt[Grade]:
         """Unless `fresh`, programs that differ only in comments and layout are run once."""
-        if self._slow and not fresh and (known := self._slow.get((_shape(program), all_tests))):
-            return known
+        if len(self._graded) >= _MOST_REMEMBERED:
+            self._graded.clear()
+        # Parsing takes a third as long as grading a quick program, so the words are compared first.
+        alike = self._graded.setdefault((_ALL_BUT_WORDS.sub("", program), all_tests), [])
+        for other, known in () if fresh else reversed(alike):
+            if known.result.seconds > _SLOW if other == program else _are_alike(other, program):
+                return known
         attempt = self._attempt(runtime, program, all_tests)
         if not self._rules.waits_for_threads and leaves_thread_running(program):
             details = {**attempt.result.details, THREAD_RACE: True}
             return replace(attempt, result=replace(attempt.result, details=details))
         is_sure = not (attempt.starved or attempt.killed)
-        if self._parses_alike and is_sure and attempt.result.seconds > _WORTH_REMEMBERING:
-            if len(self._slow) >= _MOST_REMEMBERED:
-                self._slow.clear()
-            self._slow[_shape(program), all_tests] = attempt
+        names_a_line = attempt.result.verdict is Verdict.COMPILE_ERROR
+        if self._parses_alike and is_sure and not names_a_line:
+            alike[:] = *alike[-_MOST_ALIKE:], (program, attempt)
         return attempt
 
     def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt[Grade]:
@@ -186,6 +191,11 @@ def attempt_of(result: Result, exits: Sequence[Exit], cut_short: bool) -> Attemp
     )
 
 
+def _are_alike(one: str, other: str) -> bool:
+    return _shape(one) == _shape(other)
+
+
+@lru_cache(maxsize=16)
 def _shape(program: str) -> str:
     """The syntax tree, and the one thing that LiveCodeBench's rules read from comments too."""
     try:

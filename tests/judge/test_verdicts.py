@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalkit import Problem
+from evalkit import Judge, Problem
 from tests.command import evalkit
 from tests.needs import need_data
 from tests.rows import ADD, read_json, row
@@ -105,6 +105,20 @@ def test_under_lcb_rules_a_comment_can_change_a_slow_programs_verdict(judges):
     for _ in range(2):  # so that each worker has met the first before the second
         assert judges["lcb"].grade(problem, program).passed
     assert not judges["lcb"].grade(problem, program + "  # class Solution").passed
+
+
+@pytest.mark.slow
+def test_only_programs_with_one_syntax_tree_share_a_verdict():
+    problem = Problem.from_tests([("", "3")])
+    noise = "import os\nprint(os.urandom(8).hex())"
+    alike = ["print(1 + 2)", "print(1 - 2)", "print(1 + 2)  # 3", "print('#' and 3)", "print('#')"]
+    with Judge(workers=1) as judge:
+        first, second = (judge.grade(problem, noise + end) for end in ("", "  # again"))
+        assert first.output == second.output != ""
+        passed = [judge.grade(problem, program).passed for program in alike]
+        assert passed == [True, False, True, True, False]
+        errors = [judge.grade(problem, "\n" * lines + "break").error for lines in (0, 1)]
+        assert [error[-8:] for error in errors] == ["(line 1)", "(line 2)"]
 
 
 def test_a_very_deep_program_is_still_compiled(judge):
