@@ -5,7 +5,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 from evalkit import jsonfile
 from evalkit.data.published import HubSet
 from evalkit.data.source import STARTER, DataChoice, Source, locate_part, starter_source, url_source
-from evalkit.errors import InputError
+from evalkit.errors import EvalkitError, InputError
 from evalkit.folders import PROMPTS
 from evalkit.judge.job import Job, as_grade
 from evalkit.judge.settings import JudgeSettings
@@ -83,6 +83,8 @@ class Context:
         self._resources = ExitStack()
         self._lock = threading.Lock()
         self._models: dict[str, JournaledModel] = {}
+        self._judge: JudgeService | None = None
+        self._starting: threading.Thread | None = None
 
     @property
     def dataset(self) -> str | None:
@@ -164,6 +166,11 @@ class Context:
 
     def hide(self, paths: Iterable[str | os.PathLike[str]]) -> None:
         """Keep files with answers from programs, even if they lie in a toolchain's folder."""
+        if self._starting:  # its workers do not know of these
+            self._starting.join()
+            if self._judge:
+                self._judge.close()
+            self._starting = self._judge = None
         judge = self.settings.judge
         hidden = (*judge.hidden, *(Path(path).absolute() for path in paths))
         self.settings = replace(self.settings, judge=replace(judge, hidden=hidden))
@@ -215,11 +222,31 @@ class Context:
             return functions.sanitize(code, entry_point, needs_return)
         return functions.without_examples(code, entry_point)
 
-    @cached_property
+    @property
     def judge(self) -> "JudgeService":
-        from evalkit.judge.service import JudgeService
+        if self._starting:
+            self._starting.join()
+        return self._open_judge()
 
-        return self.closing(JudgeService(self.settings.judge, self_test=False))
+    def _open_judge(self) -> "JudgeService":
+        if not self._judge:
+            from evalkit.judge.service import JudgeService
+
+            self._judge = self.closing(JudgeService(self.settings.judge, self_test=False))
+        return self._judge
+
+    def start_judge(self) -> None:
+        """Have the workers start in the background, such as while the data is read."""
+
+        def start() -> None:
+            with suppress(EvalkitError):  # it is raised again when the judge is used
+                self._open_judge().toolchain()
+
+        # Ray must be joined from the main thread, and a compiler's self-test can take minutes.
+        is_quick = self.settings.judge.executor != "ray" and not self.language.run
+        if is_quick and not (self._starting or self._judge):
+            self._starting = threading.Thread(target=start, daemon=True)
+            self._starting.start()
 
     def run_tests(self, problem: "Problem", program: str, *, language: str | None = None) -> Job:
         """A job that runs the program on the problem's tests, in the sandbox.
@@ -298,4 +325,6 @@ class Context:
         return self._resources.enter_context(closing(resource))
 
     def close(self) -> None:
+        if self._starting:
+            self._starting.join()
         self._resources.close()

@@ -88,9 +88,12 @@ def _locate(choice: DataChoice) -> Source:
     return locate(choice, known)
 
 
-def load_code_problems(choice: DataChoice, *, keeps_malformed: bool = False) -> Dataset:
+def load_code_problems(choice: DataChoice) -> Dataset:
+    return read_problems(open_problems(choice))
+
+
+def read_problems(opened: "ContestCatalog | Source", *, keeps_malformed: bool = False) -> Dataset:
     """A malformed row is an InputError, unless it is on the Hub, where users cannot mend it."""
-    opened = open_problems(choice)
     if isinstance(opened, Source):
         return load_livecodebench(opened)
     return _gather(opened, keeps_malformed or bool(opened.source.revision))

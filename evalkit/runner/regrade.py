@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,12 @@ def grade(plan: GradePlan) -> dict[str, Any]:
     with jsonfile.reading(plan.file):
         plan.file.stat()  # before any download
     origin = _origin(plan)
-    benchmark = LoadedBenchmark(create_benchmark(plan.benchmark_class, _settings(plan, origin)))
+    benchmark = create_benchmark(plan.benchmark_class, _settings(plan, origin))
+    with closing(benchmark.context):  # loading may start the judge
+        return _grade(plan, LoadedBenchmark(benchmark), origin)
+
+
+def _grade(plan: GradePlan, benchmark: LoadedBenchmark, origin: Manifest | None) -> dict[str, Any]:
     benchmark.context.saved_settings = origin.generation if origin else {}
     spec = benchmark.spec
     selected = plan.selection.apply(benchmark.tasks, benchmark.data.name)

@@ -22,7 +22,7 @@ from evalkit.benchmarks.livecodebench.scenario import (
 )
 from evalkit.context import Context
 from evalkit.data.columns import plain_name
-from evalkit.data.source import STARTER
+from evalkit.data.source import STARTER, Source
 from evalkit.errors import InputError
 from evalkit.judge.job import Job
 from evalkit.judge.rules.threads import leaves_thread_running
@@ -133,11 +133,14 @@ def problem_fields(problem: "Problem") -> dict[str, Any]:
 
 def load_problem_tasks(context: Context) -> tuple[list[ProblemTask], DataInfo]:
     """The problems of `--dataset` that can be solved in `--language`."""
-    from evalkit.data.datasets import load_code_problems
+    from evalkit.data.datasets import open_problems, read_problems
 
     choice, command = context.settings.data, context.settings.command
-    dataset = load_code_problems(choice, keeps_malformed=command == "verify")
-    context.hide(dataset.source.files)
+    opened = open_problems(choice)
+    context.hide((opened if isinstance(opened, Source) else opened.source).files)
+    if command == "grade":
+        context.start_judge()
+    dataset = read_problems(opened, keeps_malformed=command == "verify")
     tasks = [
         Task(
             problem.id,
