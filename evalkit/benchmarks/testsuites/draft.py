@@ -20,8 +20,9 @@ _SHELL = re.compile(r"\||&&|;|\$\(.*|`.*")
 _SAYS_UNCHANGED = re.compile(
     r"unchanged|no changes?|\bsame\b|as (before|it is|is)|\b(keep|kept)\b", re.I
 )
+_SENTENCES = re.compile(r"([(*_]*[A-Z][a-z]*[,.:]? +\(?[A-Za-z].*+(\n++|$))+")
 _NO_COMMAND = re.compile(
-    r"#.*|//.*|<!--.*|\(.*\)\.?|(none|unchanged|no (new|changes?)\b.*)\.?", re.I
+    r"#.*|//.*|<!--.*|\(.*\)\.?|(none|unchanged|no (new|changes?)\b.*)\.?|(?!gen|python)\w.*:", re.I
 )
 
 
@@ -53,18 +54,21 @@ class SuiteDraft(BaseModel, frozen=True):
 
 
 def _program(text: str) -> str:
-    """Of several fenced blocks, the last in the language of the longest: others show its use."""
+    """Of several fenced blocks, the last that is like the longest: others show its use."""
     if not (blocks := fenced_blocks(text)):
-        return textwrap.dedent(text).strip()
-    language = max(blocks, key=lambda block: len(block.text)).tag
-    return [block.text for block in blocks if block.tag == language][-1]
+        return textwrap.dedent(re.sub(r"(?s)^\s*<!\[CDATA\[(.*)]]>\s*$", r"\1", text)).strip()
+    longest = max(blocks, key=lambda block: len(block.text))
+    alike = (block.text for block in reversed(blocks) if block.tag == longest.tag)
+    return next(each for each in alike if 2 * len(each) >= len(longest.text))
 
 
 def _edited(source: str, text: str, name: str) -> tuple[str, list[str]]:
     """The section is a whole program, or blocks that each replace a first exact occurrence."""
     if not re.search(r"^<{5,9} SEARCH", text, re.MULTILINE):
         whole = _program(text)
-        if _SAYS_UNCHANGED.search(whole) and not re.search(r"\w\(|=", whole):
+        is_prose = bool(_SENTENCES.fullmatch(whole))
+        has_code = not is_prose and re.search(r"\w\(|=", whole)
+        if (_SAYS_UNCHANGED.search(whole) and not has_code) or (is_prose and name != "checker"):
             return source, []
         is_declined = name == "checker" and not re.search(r"\b(check|main)\s*\(", whole)
         return "" if is_declined or not whole else whole + "\n", []

@@ -36,6 +36,28 @@ def test_words_in_a_checkers_place_are_no_checker():
     )
 
 
+PROGRAM = "import sys\nprint(1)\n"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "No change needed (it already checks len(s) <= 100).",
+        "The validator is correct.\n\nIt checks n = 1 too.",
+        f"```python\n{PROGRAM}```\nUse it like this:\n```python\n# val < 1\n```",
+        f"<![CDATA[\n{PROGRAM}]]>",
+    ],
+)
+def test_remarks_do_not_replace_a_program(said):
+    draft = SuiteDraft(validator=PROGRAM)
+    assert draft.revised(f"<validator>\n{said}\n</validator>") == (draft, [])
+
+
+def test_a_heading_is_no_command():
+    draft, _ = SuiteDraft().revised("<commands>\nSmall cases:\n./gen a:\ngen b:\n</commands>")
+    assert draft.commands == ("./gen a:", "gen b:")
+
+
 PARTS = ["<generator>", "</generator>", "<commands>", "</commands>", "```", "\n", "\ud800", "x"]
 
 
