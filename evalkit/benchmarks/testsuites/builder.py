@@ -43,6 +43,7 @@ class TestBatch:
     wants_checker: bool = False  # the model wrote one, sound or not
     # Legal inputs that were dropped since right solutions fail or differ on them: why, by command.
     disputed: dict[str, str] = field(default_factory=dict)
+    illegal: set[str] = field(default_factory=set)  # commands, as the validator says
     is_split: bool = False  # one more right solution could settle one of those
 
     def fail(self, command: str, reason: str) -> None:
@@ -185,6 +186,7 @@ class TestBuilder:
         for (given, command), objection in zip(inputs.items(), objections, strict=True):
             if objection:
                 batch.fail(command, f"the validator rejected the input: {objection}")
+                batch.illegal.add(command)
             else:
                 legal[given] = command
         return legal

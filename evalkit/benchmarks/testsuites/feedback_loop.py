@@ -62,7 +62,7 @@ class RoundState(BaseModel):
     feedback: dict[str, Any] | None = None
     rounds: list[dict[str, Any]] = []
     is_over: bool = False  # another round has nothing to mend, or cannot be asked for
-    disputed: dict[str, str] = {}  # the last round's
+    disputed: dict[str, str] = {}  # why, by command
 
 
 class TooFewVotersError(Exception):
@@ -138,7 +138,7 @@ class FeedbackLoop:
         if not batch.tests and not faults:
             faults.append("Every input is one of the problem's own tests.")
         shown = self.context.options.max_sample_solutions
-        state.draft, state.disputed = draft, batch.disputed
+        state.draft, state.disputed = draft, _still_disputed(state, batch)
         state.feedback = {
             "tests": len(batch.tests),
             "faults": faults[:_MOST_FAULTS],
@@ -211,6 +211,19 @@ class FeedbackLoop:
             validator=builder.own_validator or builder.tool(best.draft.validator),
             commands=best.draft.commands,
         )
+
+
+def _still_disputed(state: RoundState, batch: TestBatch) -> dict[str, str]:
+    """Removing a command does not explain why an accepted solution failed on its input."""
+    outvoted = state.rounds[-1].get("outvoted", {}) if state.rounds else {}
+    earlier = state.disputed | {
+        command: f"{name} failed and was outvoted, but a later round did not make this test"
+        for name, command in outvoted.items()
+    }
+    settled = {*batch.tests.values(), *batch.illegal}
+    settled |= {*map(clip, settled)}
+    unsettled = {command: why for command, why in earlier.items() if command not in settled}
+    return unsettled | batch.disputed
 
 
 def _has_more_to_mend(state: RoundState) -> bool:
