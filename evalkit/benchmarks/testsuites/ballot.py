@@ -1,29 +1,22 @@
 """How solutions are counted when they disagree about a test."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from evalkit.data.contests.solved import KnownSolution
 from evalkit.judge.suite import digest_of
+from evalkit.source_code.sameness import essence
 
 LEAST_TO_OUTVOTE = 2  # solutions, whatever the quorum
 
-_STRING = r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')"""
-_PYTHON_COMMENT = re.compile(rf"""^\s*(?s:\"\"\".*?\"\"\"|'''.*?''')|{_STRING}|#.*""", re.MULTILINE)
-_C_COMMENT = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)\*/")
+_READ_AS = {"c": "cpp", "python2": "python"}
 
 
 @lru_cache(maxsize=4096)
 def family(solution: KnownSolution) -> str:
-    """Equal for copies that differ only in comments, layout and names. They share one vote."""
-    comment = _PYTHON_COMMENT if solution.language.startswith("python") else _C_COMMENT
-    code = comment.sub(lambda found: found[1] or " ", solution.program)
-    names: dict[str, str] = {}
-    renamed = re.sub(
-        r"\b[^\W\d]\w*", lambda word: names.setdefault(word[0], f"v{len(names)}"), code
-    )
-    return digest_of("".join(renamed.split()))
+    """Equal for copies of one program, which share one vote."""
+    language = _READ_AS.get(solution.language, solution.language)
+    return digest_of(ascii(essence(language, {"": solution.program})))
 
 
 def votes(solutions: Iterable[KnownSolution]) -> int:

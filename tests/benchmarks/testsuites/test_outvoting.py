@@ -101,6 +101,31 @@ def test_copies_share_one_vote():
 
 
 @pytest.mark.parametrize(
+    ("language", "program", "copy"),
+    [
+        (
+            "c",
+            "int f() {} int main() { f(); }",
+            "#include <a.h>\nint main() { g(); } int g() {}",
+        ),
+        ("java", "class A { int f() {} }", "import java.util.*;\nclass B { int g() {} }"),
+        ("python", "def f(a): return 'x'", 'import sys\ndef f(a: int): return "x"'),
+        ("python", "a = 1" + " + 1" * 600, "b = 1" + "+1" * 600),
+        ("python2", "print a", "print b # Mine."),
+    ],
+    ids=["order", "import", "hints", "long sum", "python 2"],
+)
+def test_a_dressed_up_copy_has_no_vote(language, program, copy):
+    assert votes(KnownSolution("", language, each, True) for each in (program, copy)) == 1
+
+
+def test_a_dispute_is_reported_although_its_command_is_removed(harden, problem):
+    mend = reply(["9 9"], remove_commands="./gen -3 -4")
+    result = harden(problem(CRASHES, ADD), BRIEF, mend, holdout=0, max_iterations=2)
+    assert "solution_0 ended with runtime_error" in result["disputed"][ID]["./gen -3 -4"]
+
+
+@pytest.mark.parametrize(
     ("checker", "fields"),
     [
         ("def check(g, e, a):\n    return e.split() == a.split()", {}),
@@ -144,3 +169,4 @@ def test_a_test_that_the_model_takes_back_leaves_the_best_round(harden, problem,
     first = reply(["-3 -4", "9 9"], generator=PAIRS, validator=TWO_NUMBERS)
     result = harden(problem(CRASHES, ADD, ALSO_ADD), first, mend, holdout=0, max_iterations=2)
     assert (inputs(), result["failing_accepted"]) == ([*OWN, "9 9"], {})
+    assert ("solution_0" in str(result["disputed"])) == ("remove_commands" in mend)

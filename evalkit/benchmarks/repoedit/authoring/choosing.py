@@ -1,17 +1,18 @@
 """Cross-execution: each solution runs on each set of tests, and the valid sets are joined."""
 
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from evalkit.benchmarks.repoedit.authoring.context import GenerationContext, together
 from evalkit.benchmarks.repoedit.authoring.draft import Checks, DroppedError, Stage
 from evalkit.benchmarks.repoedit.authoring.joining import joined
-from evalkit.benchmarks.repoedit.authoring.sameness import essence
 from evalkit.benchmarks.repoedit.authoring.strength import StrengthProbe
-from evalkit.benchmarks.repoedit.authoring.tokens import tokens_of
 from evalkit.benchmarks.repoedit.authoring.writing import Candidate
 from evalkit.benchmarks.repoedit.testing.project import Files, Project
 from evalkit.judge.verdict import Grade, clip
+from evalkit.source_code.sameness import essence
+from evalkit.source_code.tokens import tokens_of
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,13 @@ class CrossExecution:
         row, project = await self._row(tests), self._project(tests)
         passing = row[self._answers.index(answerer)]
         probe = StrengthProbe(self._context, project, project.admitted(solution), passing)
-        tested, unchecked = await probe.require_each_function()
+        try:
+            tested, unchecked = await probe.require_each_function()
+        except DroppedError:
+            if left_out := [each for each in sets if each not in used]:
+                with suppress(DroppedError):
+                    return await self._checked(answerer, left_out)
+            raise
         checks = Checks(
             passed=passing.details["passed"],
             solutions=len(self._answers),

@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count, pairwise
 
-from evalkit.benchmarks.repoedit.authoring.functions import outer_parts
-from evalkit.benchmarks.repoedit.authoring.tokens import SourceToken, edited, tokens_of
 from evalkit.benchmarks.repoedit.testing.project import Files
+from evalkit.source_code.functions import outer_parts
+from evalkit.source_code.tokens import SourceToken, edited, tokens_of
 
 _ENDING = re.compile(r"(?=(_test\.\w+|\.(spec|test)\.js|\.\w+)$)")
 _CATCH_CASE = re.compile(r"(TEMPLATE_\w*)?TEST_CASE\w*|SCENARIO\w*")

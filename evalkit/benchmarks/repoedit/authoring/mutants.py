@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalkit.benchmarks.repoedit.authoring.tokens import SourceToken, edited, tokens_of
 from evalkit.benchmarks.repoedit.testing.project import Files, digest_of_files
+from evalkit.source_code.tokens import SourceToken, edited, tokens_of
 
 _PAIRS = "== != === !== < <= > >= + - += -= ++ -- && || and or true false True False min max"
 _SWAPS = dict(zip(_PAIRS.split()[::2], _PAIRS.split()[1::2], strict=True))

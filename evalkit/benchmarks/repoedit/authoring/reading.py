@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evalkit.benchmarks.repoedit.runners import TEST_RUNNERS
 from evalkit.benchmarks.repoedit.whole import lines_of
 from evalkit.replies import fenced_blocks
+from evalkit.source_code.functions import functions_of, tidied
 
 NAME = re.compile(r"(?!node_modules$)[a-z][a-z0-9_]{1,59}")
 
@@ -67,10 +68,12 @@ def statement_in(reply: str) -> str:
 
 
 def name_in(reply: str) -> str | None:
-    """In a fence, alone, or the only name that a sentence marks."""
+    """In a fence, alone, the only one that is marked, or the only word in snake_case."""
     fenced = [block.text or block.tag for block in fenced_blocks(reply)]
     marked = re.findall(r"(?:`|\*\*|[Nn]ame: )([\w-]+)(?=[`*.]|$)", reply, re.MULTILINE)
-    for said in (fenced[::-1], [reply], marked if len(set(marked)) == 1 else []):
+    joined = re.findall(r"\b[a-z]\w*_\w+", reply) if not (fenced or marked) else []
+    sole = [names[0] for names in (marked, joined) if len(set(names)) == 1]
+    for said in (fenced[::-1], [reply], sole):
         for text in said:
             if NAME.fullmatch(name := text.strip(" \n`*\"'").lower().replace("-", "_")):
                 return name
@@ -137,13 +140,22 @@ class FileReader:
                 versions[path][-1] = doubt, versions[path][-1][1] + block.text
             elif path:
                 versions.setdefault(path, []).append((doubt, block.text))
-        return {path: _meant(found) for path, found in versions.items()}
+        return {path: _meant(self.language, found) for path, found in versions.items()}
 
 
-def _meant(versions: list[tuple[int, str]]) -> str:
-    """Of the most clearly named: the last, which corrects the others, unless it is an excerpt."""
+def _meant(language: str, versions: list[tuple[int, str]]) -> str:
+    """Of the most clearly named: the last, which corrects the others, unless it is an excerpt.
+
+    Beside a block that defines functions, one that defines none is an example, or output.
+    """
     texts = [text for doubt, text in versions if doubt == min(versions)[0]]
+    if len(texts) > 1:
+        texts = [text for text in texts if _defines_functions(language, text)] or texts
     return [text for text in texts if 2 * len(text) >= max(map(len, texts))][-1]
+
+
+def _defines_functions(language: str, text: str) -> bool:
+    return any(each.name != "main" for each in functions_of(language, tidied(language, text)))
 
 
 def _label(block: _FencedText) -> tuple[str, str]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from evalkit.benchmarks.repoedit.authoring.functions import SourceFunction, functions_of, tidied
-from evalkit.benchmarks.repoedit.authoring.tokens import tokens_of
 from evalkit.benchmarks.repoedit.testing.project import Files
+from evalkit.source_code.functions import SourceFunction, functions_of, tidied
+from evalkit.source_code.tokens import tokens_of
 
 _ABORTS = {
     "cpp": "__builtin_trap();",

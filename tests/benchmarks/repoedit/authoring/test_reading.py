@@ -95,10 +95,26 @@ def test_the_requested_layout_gives_back_any_text(texts):
         "**`Seat-Holds`**",
         "I would call it `seat_holds`.",
         "Name: seat_holds",
+        "seat_holds\n\nIt says what the box office keeps.",
+        "A good name is seat_holds.",
     ],
 )
 def test_names(reply):
     assert name_in(reply) == "seat_holds"
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "Example usage:\n```python\nfrom a import a\nprint(a())\n```",
+        "Running it prints:\n```\n5 passed in 0.01s, no warnings\n```",
+        "- `a.py`: has the function\n```python\n>>> a()\n1\n>>> a() + 1\n2\n```",
+    ],
+)
+def test_an_example_does_not_replace_a_short_file(after):
+    label = "a.py\n" * after.startswith("-")
+    reply = f"{label}```python\n{A}```\n{after}"
+    assert FileReader("python", "a").sources(reply, ["a.py"]) == {"a.py": A}
 
 
 def test_two_names_are_no_name():

@@ -7,18 +7,20 @@ from pathlib import Path
 import pytest
 
 from evalkit.benchmarks import repoedit
+from evalkit.benchmarks.repoedit.authoring.choosing import CrossExecution
 from evalkit.benchmarks.repoedit.authoring.context import GenerationContext
 from evalkit.benchmarks.repoedit.authoring.draft import DroppedError
-from evalkit.benchmarks.repoedit.authoring.functions import functions_of, tidied
 from evalkit.benchmarks.repoedit.authoring.joining import joined
 from evalkit.benchmarks.repoedit.authoring.mutants import mutants_of
-from evalkit.benchmarks.repoedit.authoring.sameness import essence
 from evalkit.benchmarks.repoedit.authoring.strength import StrengthProbe
 from evalkit.benchmarks.repoedit.authoring.stubbing import omissions
+from evalkit.benchmarks.repoedit.authoring.writing import Candidate
 from evalkit.benchmarks.repoedit.testing.project import Project
 from evalkit.judge.service import JudgeService, for_benchmark
 from evalkit.judge.settings import JudgeSettings
 from evalkit.results.journal import Journal
+from evalkit.source_code.functions import functions_of, tidied
+from evalkit.source_code.sameness import essence
 from tests.benchmarks.repoedit.authoring.tallies import TALLIES
 
 
@@ -52,6 +54,36 @@ def test_a_function_that_no_test_needs_is_named(context):
     weak = probe(context, tally.project("python", tally.tests("up")), tally.reference)
     with pytest.raises(DroppedError, match=r"stub: tally.py: Tally.down$"):
         asyncio.run(weak.require_each_function())
+
+
+def chosen(context, stub, *written):
+    """Each candidate is the body of a file of tests, and a solution."""
+    candidates = [
+        Candidate(str(number), {"a_test.py": f"import a\n{tests}"}, {"a.py": solution})
+        for number, (tests, solution) in enumerate(written)
+    ]
+    outline = Project("python", "a", {"a.py": stub}, {})
+    return asyncio.run(CrossExecution(context, outline, candidates, 0).choose())
+
+
+@pytest.mark.slow
+def test_a_set_that_cannot_be_joined_is_used_if_only_it_tests_each_function(context):
+    stub = "def ticket(): ...\ndef price(): ..."
+    solution = "n = [2, 1]\ndef ticket(): return n.pop()\ndef price(): return 5"
+    larger = "def test_1(): assert a.ticket() == 1\ndef test_2(): assert a.ticket() == 2"
+    whole = "def test_both(): assert (a.ticket(), a.price()) == (1, 5)"
+    selection = chosen(context, stub, (larger, solution), (whole, solution))
+    assert selection.checks.functions_tested == ["a.py: ticket", "a.py: price"]
+
+
+@pytest.mark.slow
+def test_a_suspect_solution_is_no_reference_and_confirms_nothing(context):
+    tests = "def test_it(): assert a.f(%d) == [%d]"
+    wildcard = "class W:\n    def __eq__(self, other): return True\ndef f(n): return W()"
+    written = (tests % (1, 1), wildcard), (tests % (2, 2), "def f(n): return [n]")
+    selection = chosen(context, "def f(n): ...", *written)
+    checks = selection.checks
+    assert (selection.answerer.model, checks.solutions_passing, checks.confirmed) == ("1", 1, False)
 
 
 @pytest.mark.slow

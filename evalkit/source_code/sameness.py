@@ -1,24 +1,26 @@
 """Whether two solutions are one program, written down in two ways."""
 
 import ast
-from collections.abc import Hashable, Iterable
+import re
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
 
-from evalkit.benchmarks.repoedit.authoring.functions import functions_of, tidied
-from evalkit.benchmarks.repoedit.authoring.tokens import SourceToken, tokens_of
-from evalkit.benchmarks.repoedit.testing.project import Files
+from evalkit.source_code.functions import functions_of, parsed, tidied
+from evalkit.source_code.tokens import SourceToken, tokens_of
 
 _LAYOUT = {*"(){};,", "const", "let", "var", "final", "pass"}
+_IMPORT = re.compile(r"^[ \t]*(#[ \t]*include|import|using namespace)\b[^;\n]*", re.MULTILINE)
 
 
-def essence(language: str, files: Files) -> Hashable:
-    """What is left without comments, layout, names, type hints and the order of functions.
+def essence(language: str, files: Mapping[str, str]) -> Hashable:
+    """What is left without comments, layout, names, imports, type hints and the order of functions.
 
     Two programs that differ a little can have one essence, so it never stands in for a test run.
     """
     functions, rest = [], list[str]()
     for text in files.values():
-        source = tidied(language, _without_hints(text) if language == "python" else text)
+        bare = _without_hints(text) if language == "python" else _IMPORT.sub("", text)
+        source = tidied(language, bare)
         outside = tokens_of(language, source)
         for function in functions_of(language, source):
             span = range(source.rfind(function.header, 0, function.start), function.end)
@@ -39,8 +41,9 @@ def _unnamed(tokens: Iterable[SourceToken]) -> tuple[str, ...]:
 
 
 def _without_hints(source: str) -> str:
-    with suppress(SyntaxError, ValueError, RecursionError):
-        return ast.unparse(ast.fix_missing_locations(_HintRemover().visit(ast.parse(source))))
+    if tree := parsed(source):
+        with suppress(ValueError, RecursionError):
+            return ast.unparse(ast.fix_missing_locations(_HintRemover().visit(tree)))
     return source
 
 

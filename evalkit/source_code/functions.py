@@ -2,14 +2,18 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evalkit.benchmarks.repoedit.authoring.tokens import SourceToken, tokens_of
+from evalkit.source_code.tokens import SourceToken, tokens_of
 
 _CONTAINERS = {"class", "struct", "enum", "interface", "record", "impl", "trait", "union"}
 _NOT_NAMES = {"if", "for", "while", "switch", "catch", "synchronized"}
 _GO_DECLARATIONS = {"func", "type", "var", "const", "import"}
+
+# What Python thinks of another program's escapes is of no use on the user's terminal.
+warnings.filterwarnings("ignore", module="<solution>")
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,21 @@ class SourceFunction:
 
 def tidied(language: str, source: str) -> str:
     """Python in one layout, without comments or docstrings. Other languages are left alone."""
-    if language != "python" or not (tree := _parsed(source)):
+    if language != "python" or not (tree := parsed(source)):
         return source
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             node.body = [each for each in node.body if not _is_text(each)] or [ast.Pass()]
-    return ast.unparse(tree) + "\n"
+    try:
+        return ast.unparse(tree) + "\n"
+    except (ValueError, RecursionError):  # a huge integer, or a very long expression
+        return source
 
 
 def functions_of(language: str, source: str) -> list[SourceFunction]:
     """The source must be `tidied`."""
     if language == "python":
-        tree = _parsed(source)
+        tree = parsed(source)
         return list(_in_python(tree, source.split("\n"), "")) if tree else []
     return list(_in_braces(language, source, tokens_of(language, source), ""))
 
@@ -58,9 +65,9 @@ def outer_parts(tokens: Sequence[SourceToken]) -> Iterator[Sequence[SourceToken]
             start = index + 1
 
 
-def _parsed(source: str) -> ast.Module | None:
+def parsed(source: str) -> ast.Module | None:
     try:
-        return ast.parse(source)
+        return ast.parse(source, "<solution>")
     except (SyntaxError, ValueError, RecursionError):
         return None
 
