@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
+from itertools import groupby
 
 from evalkit.source_code.functions import functions_of, parsed, tidied
 from evalkit.source_code.tokens import SourceToken, tokens_of
@@ -17,7 +18,7 @@ def essence(language: str, files: Mapping[str, str]) -> Hashable:
 
     Two programs that differ a little can have one essence, so it never stands in for a test run.
     """
-    functions, rest = [], list[str]()
+    functions, rest = [], list[tuple[str, ...]]()
     for text in files.values():
         bare = _without_hints(text) if language == "python" else _IMPORT.sub("", text)
         source = tidied(language, bare)
@@ -26,8 +27,18 @@ def essence(language: str, files: Mapping[str, str]) -> Hashable:
             span = range(source.rfind(function.header, 0, function.start), function.end)
             functions.append(_unnamed(token for token in outside if token.start in span))
             outside = [token for token in outside if token.start not in span]
-        rest += (word for token in outside for word in _unnamed([token]))
+        rest += _top_level(language, source, outside)
     return tuple(sorted(functions)), tuple(sorted(rest))
+
+
+def _top_level(language: str, source: str, tokens: list[SourceToken]) -> list[tuple[str, ...]]:
+    """A Python script's logic is in its lines. Elsewhere these are declarations, in any layout."""
+    if language == "python":
+        lines = groupby(tokens, key=lambda token: source.rfind("\n", 0, token.start))
+        parts = [_unnamed(line) for _, line in lines]
+    else:
+        parts = [_unnamed([token]) for token in tokens]
+    return [part for part in parts if part]
 
 
 def _unnamed(tokens: Iterable[SourceToken]) -> tuple[str, ...]:

@@ -94,9 +94,9 @@ def test_without_a_majority_the_test_is_disputed(harden, problem, right, options
 
 
 def test_copies_share_one_vote():
-    python = [ADD, COPY, ALSO_ADD, "print('#', 1)", "print('#', 2)"]
+    python = [ADD, COPY, ALSO_ADD, THIRD_ADD, "print('#', 1)", "print('#', 2)"]
     cpp = ["int a; // one\n", "/* two\n*/ int  b;"]
-    assert votes(KnownSolution("", "python", each, True) for each in python) == 4
+    assert votes(KnownSolution("", "python", each, True) for each in python) == 5
     assert votes(KnownSolution("", "cpp", each, True) for each in cpp) == 1
 
 
