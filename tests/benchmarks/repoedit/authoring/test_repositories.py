@@ -185,7 +185,8 @@ def test_a_job_keeps_its_commit_and_no_password(repo, hub, tmp_path):
     head, made = git(repo, "rev-parse", "HEAD"), tmp_path / "made"
     url = f"{hub.url.replace('//', '//me:s3cret@')}/repo"
     with Provider(author.reply) as provider:
-        command = author.command(provider, "--seeds", url, "--out", made, "--mutants", 0, count=1)
+        brief = ("--mutants", 0, "--repeats", 1)
+        command = author.command(provider, "--seeds", url, "--out", made, *brief, count=1)
         provider.fault = lambda call: "500" if "Write the stubs" in call.prompt else None
         stopped = evalkit(*command, status=1)
         commit(repo, {"a.py": f"{CODE}# Later."})
