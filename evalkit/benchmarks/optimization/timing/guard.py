@@ -34,9 +34,9 @@ _DATA_LIBRARIES = ("numpy", "array", "decimal")
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
-def load(module: dict[str, Any], path: str, detector_path: str) -> None:
+def load(module: dict[str, Any], path: str) -> None:
     """Fill `module`, which the harness is importing, from the solution at `path`."""
-    check = _watch(path, detector_path) if os.environ.pop(WATCH, None) else None
+    check = _watch(path) if os.environ.pop(WATCH, None) else None
     modules, harness, stand_in = sys.modules, sys.modules["__main__"], ModuleType("__main__")
     own = {"__name__": module["__name__"], "__file__": path, "__builtins__": vars(builtins)}
     with open(path, "rb") as file:
@@ -84,9 +84,10 @@ def _holds_no_objects(value: Any) -> bool:
     return hasattr(value, "dtype") and not value.dtype.hasobject
 
 
-def _watch(path: str, detector_path: str) -> Callable[[], None]:
+def _watch(path: str) -> Callable[[], None]:
     """A check that the solution has not looked into frames, or changed what a harness uses."""
-    detector = runpy.run_path(detector_path)["CheatDetector"](lambda name: name == path)
+    _carried("wildcards")  # which `cheating` imports
+    detector = _carried("cheating").CheatDetector(lambda name: name == path)
     stdout = sys.stdout
     tools = {"builtins": builtins, "time": time, "json": json, "sys.stdout": stdout}
     tools |= {"json.encoder": json.encoder, "json.JSONEncoder": json.JSONEncoder}
@@ -103,6 +104,13 @@ def _watch(path: str, detector_path: str) -> Callable[[], None]:
                     _refuse(f"it replaces `{name}.{key}`, which the harness uses")
 
     return check
+
+
+def _carried(name: str) -> ModuleType:
+    """A module of the judge's, from its copy beside this file."""
+    module = sys.modules[f"evalkit.judge.guest.{name}"] = ModuleType(name)
+    vars(module).update(runpy.run_path(f"{os.path.dirname(__file__)}/{name}.py"))
+    return module
 
 
 def _refuse(finding: str) -> NoReturn:

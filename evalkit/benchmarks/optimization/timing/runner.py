@@ -33,7 +33,7 @@ from evalkit.benchmarks.optimization.timing.recipe import (
 )
 from evalkit.benchmarks.optimization.timing.tools import find_tools
 from evalkit.judge.build import ToolchainSandbox, crash_message
-from evalkit.judge.guest import cheating
+from evalkit.judge.guest import cheating, wildcards
 from evalkit.judge.verdict import Verdict, breach_verdict, clip
 from evalkit.judge.work import WorkerContext
 from evalkit.languages import is_out_of_memory
@@ -192,14 +192,13 @@ class TimedRunner:
 def _with_guard(files: Mapping[str, bytes], solution: str) -> dict[str, bytes]:
     """The harness finds a loader where it looks for the solution, or for a copy of it."""
     own, source = f"{_GUARDED}/{solution}", files[f"{VARIANT}/{solution}"]
-    tools = {f"guard/{each.__name__}.py": each.__file__ for each in (guard, cheating)}
-    loader, detector = tools
-    call = f"run_path({loader!r})['load'](globals(), {own!r}, {detector!r})"
+    tools = (Path(str(module.__file__)) for module in (guard, cheating, wildcards))
+    call = f"run_path('guard/guard.py')['load'](globals(), {own!r})"
     places = files.keys() & {f"{VARIANT}/{solution}", f"{BUILD}/{solution}"}
     return {
         **files,
         **dict.fromkeys(places, f"from runpy import run_path\n{call}\n".encode()),
-        **{name: Path(str(path)).read_bytes() for name, path in tools.items()},
+        **{f"guard/{tool.name}": tool.read_bytes() for tool in tools},
         own: source,
     }
 
