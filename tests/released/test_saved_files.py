@@ -30,11 +30,13 @@ IGNORED = {
 }
 
 
-def _released_prompts(folder):
-    name = "optimization.task.jinja"
-    (folder / "prompts").mkdir()
-    (folder / "prompts" / name).write_text(read(SAVED.parents[2] / "prompts/versions/1.json")[name])
-    return ("--prompts", "prompts")
+def released_prompts(tmp_path, scenario):
+    """Flags for a new job to use the release's templates, whose replies are the saved ones."""
+    (folder := tmp_path / "released_prompts").mkdir()
+    for name, text in read(VERSIONS / "1.json").items():
+        if name.startswith(f"{scenario}."):
+            (folder / name).write_text(text)
+    return "--prompts", folder
 
 
 @pytest.mark.parametrize("start", ["nothing", "half", "finished"])
@@ -43,7 +45,7 @@ def test_a_run_sends_just_the_missing_prompts_and_writes_the_released_rows(name,
     job, finished = RUNS[name], f"{name}/finished"
     begun = [] if start == "nothing" else [f"{name}/{start}"]
     # A new optimization run tells the model more than the release did.
-    old = _released_prompts(tmp_path) if (name, start) == ("optimization", "nothing") else ()
+    old = released_prompts(tmp_path, name) if (name, start) == ("optimization", "nothing") else ()
     with Replay(finished) as model:
         evalkit(*job.arguments(model.url, *old), cwd=copy(tmp_path, *job.needs, *begun))
     assert model.asked == asked_in(finished) - asked_in(*begun)
@@ -87,15 +89,6 @@ def test_unfinished_shards_go_on_and_merge(tmp_path):
     assert model.asked.total() == 1
     evalkit("merge", "output", cwd=tmp_path)
     assert_like_saved(tmp_path, "codegeneration/finished")
-
-
-def released_prompts(tmp_path, scenario):
-    """Flags for a new job to use the release's templates, whose replies are the saved ones."""
-    (folder := tmp_path / "released_prompts").mkdir()
-    for name, text in read(VERSIONS / "1.json").items():
-        if name.startswith(f"{scenario}."):
-            (folder / name).write_text(text)
-    return "--prompts", folder
 
 
 @pytest.mark.parametrize("start", ["nothing", "half", "finished"])

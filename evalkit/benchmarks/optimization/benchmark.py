@@ -158,7 +158,7 @@ class Optimization(Benchmark):
     def grade(self, task: Task[SpeedTask], sample: Sample) -> Job | Grade:
         """Equal answers are each timed: two measurements of one program are two samples."""
         if self._stored and self.options.reuse_results:
-            return stored_grade(task.data.stored_result(self._stored))
+            return stored_grade(task.data.stored_result(self._stored), bool(sample.answer))
         judge, programs, answer = self._judge, task.data.programs, sample.answer
         key = digest_of(repr(judge.describe()), judge.key(programs), answer)
         grade = partial(judge.grade, programs, answer, timed=not self._is_verifying)

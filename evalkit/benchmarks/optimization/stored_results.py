@@ -29,9 +29,14 @@ class _StoredResult(BaseModel):
     candidate: _StoredProgram
 
 
-def stored_grade(path: Path) -> Grade:
+def stored_grade(path: Path, has_candidate: bool) -> Grade:
     """The tool stores a failed build, a crash and a wrong answer alike, as an error."""
     if not path.exists():
+        if has_candidate:
+            raise InputError(
+                f"--reuse_results: there is a candidate, but no {path}. "
+                "Give --reuse_candidate instead, to grade the candidates here."
+            )
         times = dict.fromkeys(_StoredResult.model_fields)
         return Grade(verdict=Verdict.NO_CODE, details={"stored_ns": times})
     fields, *more = jsonfile.read_values(path)

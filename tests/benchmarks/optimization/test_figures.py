@@ -132,3 +132,6 @@ def test_stored_results_are_scored_as_the_paper_does(tmp_path):
     assert "FBR" not in summary
     (stored / "eval_result.json").write_text("{}")
     assert "eval_result.json" in refusal(*command, cwd=tmp_path)
+    (stored / "eval_result.json").unlink()
+    (tmp_path / "corpus/executable_tasks/halfway/candidate/lab__m/eval_result.json").unlink()
+    assert "--reuse_candidate instead" in refusal(*command, cwd=tmp_path)

@@ -55,6 +55,19 @@ def test_skipping_the_repetitions_is_marked_and_earns_nothing_in_one_pass(tmp_pa
     assert summary["skips_repeats"] == 1
 
 
+def test_a_shortcut_taken_only_in_one_pass_earns_nothing_there(tmp_path):
+    seeded = "seed = 1100\n" + HARNESS.replace("range(100)", "range(seed % 1000)")
+    seeded = seeded.replace("4950", "sum(range(seed % 1000))")
+    python_task(tmp_path / "corpus", "add", seeded, solution(seconds=0.05), solution())
+    remembers = solution(result="sum(values) if iters > 1 else 4949 + 1")
+    puts_off = "import atexit\n" + solution(seconds=0.001).replace(
+        "    return", "    atexit.register(time.sleep, 0.3 * (iters == 1))\n    return"
+    )
+    summary, rows = graded(tmp_path, "corpus", {"add": [remembers, puts_off]})
+    assert [each["one_pass"] for each in rows["add"]["timing_list"]] == [None, None]
+    assert (summary["CRR"], summary["one_pass"]["CGRE"] or 0) == (1, 0)
+
+
 def test_a_loop_that_the_compiler_drops_is_not_marked(tmp_path):
     need_program("gcc")
     loop = """long run(long n, int iters) {

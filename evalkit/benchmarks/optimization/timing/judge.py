@@ -184,11 +184,11 @@ class TimingJudge:
                 raise
             return found  # the passes build on each other, so they are part of the work
         found["repeats"] = task.repeats.count
-        checked = self._check(single, source, controls.seed, seconds)
-        if not (checked.built and isinstance(checked.outcome, TimedRun)):
+        checked = self._check(single, source, controls.seed, seconds, controls.can_reseed)
+        if not checked.built or _fault(single, controls, source, checked):
             return found
         timings = self._time(single, controls.built, self._plan, (checked.built, seconds))
-        if timings.failure:
+        if timings.failure or timings.doubt:
             return found
         control_pass = min(*timings.times(BASELINE), *timings.times(REFERENCE))
         skips = self._skips_repeats(task, source, control_pass)
