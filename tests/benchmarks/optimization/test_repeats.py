@@ -1,5 +1,12 @@
+from unittest.mock import Mock
+
 import pytest
 
+from evalkit.benchmarks.optimization.tasks import load_speed_tasks
+from evalkit.benchmarks.optimization.timing.claims import TimedRun
+from evalkit.benchmarks.optimization.timing.jobs import Checked, Timings
+from evalkit.benchmarks.optimization.timing.judge import TimingJudge
+from evalkit.benchmarks.optimization.timing.recipe import Built
 from tests.benchmarks.optimization.corpus import graded, python_task, write_task
 from tests.needs import need_program
 
@@ -55,17 +62,29 @@ def test_skipping_the_repetitions_is_marked_and_earns_nothing_in_one_pass(tmp_pa
     assert summary["skips_repeats"] == 1
 
 
-def test_a_shortcut_taken_only_in_one_pass_earns_nothing_there(tmp_path):
+def test_an_answer_remembered_for_one_pass_earns_nothing_there(tmp_path):
     seeded = "seed = 1100\n" + HARNESS.replace("range(100)", "range(seed % 1000)")
     seeded = seeded.replace("4950", "sum(range(seed % 1000))")
     python_task(tmp_path / "corpus", "add", seeded, solution(seconds=0.05), solution())
     remembers = solution(result="sum(values) if iters > 1 else 4949 + 1")
-    puts_off = "import atexit\n" + solution(seconds=0.001).replace(
-        "    return", "    atexit.register(time.sleep, 0.3 * (iters == 1))\n    return"
-    )
-    summary, rows = graded(tmp_path, "corpus", {"add": [remembers, puts_off]})
-    assert [each["one_pass"] for each in rows["add"]["timing_list"]] == [None, None]
-    assert (summary["CRR"], summary["one_pass"]["CGRE"] or 0) == (1, 0)
+    _, rows = graded(tmp_path, "corpus", {"add": [remembers]})
+    (timing,) = rows["add"]["timing_list"]
+    assert (timing["repeats"], timing["one_pass"]) == (4, None)
+
+
+@pytest.mark.parametrize("doubt", [None, "it works off the clock"])
+def test_one_pass_times_count_only_if_they_are_believed(doubt, tmp_path):
+    """The times are given, because a loaded machine can hide real work off the clock."""
+    python_task(tmp_path, "add", HARNESS, solution(), solution())
+    (task,) = load_speed_tasks(str(tmp_path))
+    run = TimedRun(elapsed=10**6, process=10**8, seconds=0.1, memory=1)
+    runs = dict.fromkeys(("baseline", "reference", "candidate"), [run] * 7)
+    judge = Mock()
+    judge.controls.return_value.run = run
+    judge._check.return_value = Checked(built=Built({}, "seal"), outcome=run)
+    judge._time.return_value = Timings(runs, doubt=doubt)
+    found = TimingJudge._repetitions(judge, task.programs, solution(), 1)
+    assert bool(found["one_pass"]) == (doubt is None)
 
 
 def test_a_loop_that_the_compiler_drops_is_not_marked(tmp_path):
