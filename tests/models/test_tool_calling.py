@@ -39,6 +39,16 @@ def test_calls_that_share_an_index_are_told_apart_and_keep_their_signature(index
     assert json.loads(reply.tool_use.echo)[0]["tool_calls"][0]["extra_content"] == signature
 
 
+@pytest.mark.parametrize("same", [{}, {"index": 0, "id": ""}])
+def test_calls_without_ids_are_told_apart_though_each_piece_has_the_name(same):
+    written = ['{"x":', " 1}", '{"x": 2}', '{"x": 3}']
+    pieces = [same | {"function": {"name": "f", "arguments": each}} for each in written]
+    deltas = [{"choices": [{"delta": {"tool_calls": [piece]}}]} for piece in pieces]
+    reply, _ = ask(stream(*deltas, {"choices": [{"delta": {}, "finish_reason": "stop"}]}))
+    assert [call.parsed() for call in reply.tool_use.calls] == [{"x": 1}, {"x": 2}, {"x": 3}]
+    assert len({call.id for call in reply.tool_use.calls}) == 3
+
+
 FAILED = {"status": "failed", "output": [], "error": {"code": "server_error", "message": "Oh."}}
 
 

@@ -97,7 +97,9 @@ class QuestionExchange:
         if may_call and self._calls_in(reply):
             return None
         is_long = is_open(question) or question.format == "structured_json"
-        return final_answer(reply.text, long=is_long)
+        # Only generated tasks with a level ask for lists, and their answers have the type "text".
+        is_text = bool(question.answer and question.answer.type == "text")
+        return final_answer(reply.text, long=is_long, lists=is_text and bool(question.level))
 
 
 def _written_calls(text: str) -> list[ToolCall | str]:

@@ -61,15 +61,25 @@ _MOST_CALLS = 8  # in one reply
 _MOST_BRACKETS = 100
 _MOST_WORDS = 5  # of a line that is taken before a box below it
 _ITEM = re.compile(r"\$\$.*?\$\$|\\\[.*?\\\]|\\\(\s*\n.*?\\\)|(?:[-*] [^\n]*\n?){2,}", re.DOTALL)
+_LIST_LINES = re.compile(
+    r"(?:\d+[.)] .*\n?){2,}"  # numbered
+    r"|(?:(?:[A-Za-z]+ ?\d*|\d+) ?(?:[:=\u2192]|->) ?(?:[a-z]+ )?\w+[,;. ]*+(?:\n|\Z)){3,}"  # named
+    r"|(?:.*, *\n)+.+"  # wrapped
+)
 
 
-def final_answer(reply: str, *, long: bool = False) -> str:
-    """The last answer given outside the thinking, or "". It is one line, unless `long`."""
+def final_answer(reply: str, *, long: bool = False, lists: bool = False) -> str:
+    """The last answer given outside the thinking, or "".
+
+    It is one line, unless it is `long`, or `lists` allows a list to run over several.
+    """
     said = split_thinking(reply)[1]
     text = without_confidence(said if long else _respelt(said))
     if (tagged := _TAGGED.findall(text)) and not _LABEL.search(_TAGGED.split(text)[-1]):
         return _plain(tagged[-1])
     if after := _after_last(_LABEL, text):
+        if lists and (items := _LIST_LINES.match(after)) and not second_thoughts(after):
+            return _plain(items[0])
         return _plain(after if long else _as_corrected(after))
     if long:
         return _plain(text)

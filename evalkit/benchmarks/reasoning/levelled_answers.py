@@ -12,20 +12,39 @@ _MARKUP = (
     (r"_\{?(\d+)\}?", r"\1"),
     (r"\u2212", "-"),
 )
-# What leads up to a list, or follows it: a call and its arguments, code, the lamps that are off.
-_FRAME = re.compile(
-    r"\A\w+\([\d, ]*\) ?(?:==?|returns\b|\u2192)|\A.*\breturn\b"
-    r"|\A[^\u2192]*,[^\u2192]*\u2192(?!.*\u2192)"
-    r"|(?:(?<=on)|(?<=lit))(?:[,;]| and) [^;]*\boff\b.*|[;|] ?(?:off|outside|tailor)\b.*",
-    re.DOTALL | re.IGNORECASE,
+# The question's own numbers, when an answer says them again.
+_ECHO = re.compile(
+    r"(?<!all )\b(?:among|of) (?:the )?(?:lamps|clubs) \d+ ?(?:to|through|[-\u2013]) ?\d+"
+    r"|\A(?:lamps|clubs) \d+ ?(?:to|through|[-\u2013]) ?\d+:"
+    r"|\bafter (?:step|visit) \d+|\btowns 1, 2,? (?:and )?3\b(?= [a-z]+ )"
+    r"|(?<=\d) (?:for|at) step \d+\W*\Z|\Ax\(\d+\) is\b",
+    re.IGNORECASE,
+)
+# What is said of the items that were not asked for: lamps that are off, and so on.
+_OPPOSITES = (
+    r"(?:(?<=on)|(?<=lit))(?:[,;]| and) [^;]*\b(?:off|are not)\b.*",
+    r"(?:[,;|]| and| but) ?(?:off|outside|not in|(?:the )?tailor)\b.*",
+    r"\A(?:off|outside|(?:the )?tailor)\b[^;.|]*[;.|]?",
+    r"(?:\A|;) ?(?:lamps? )?(?:[\d, ]|and)++(?:are |is )?off\b",
+)
+# What surrounds the items of a list, and is none of them.
+_FRAMES = (
+    r"\A\w+\([\d, ]*\) ?(?:==?|returns\b|\u2192)",  # mix(4, 5) returns
+    r"\A(?:.*\breturn\b|encode\(s\) ?=)",
+    r"\A[^\u2192]*,[^\u2192]*\u2192(?!.*\u2192)",  # what was asked, and one arrow
+    r" \((?![^()]*\bor\b)[^()]*\)(?=(?:[,;]|,? and) (?:\d|step \d|\w+ \())",  # 26 (Fe), 20 (Ca)
+    r"(?<=\d) is (?:wrong|incorrect)(?=\D+step)",
 )
 # "town 1 is", "2: ", "for step 12": what names an item, and is not its value.
 _LABELS = (
-    r"^\s*(?:[-\u2022]|\d+[.)]) +",
+    r"^\s*[-\u2022] +",
     r"\b(?:town|(?:end of|on) day) \d+",
-    r"(?<=\d)\D*\bstep \d+(?=\D+\d)",
+    r"(?<=\d)\D*\bstep[ -]\d+(?=\D+\d)",
     r"(?<!\w)(?<!step )\d+ ?[:=] ?(?=(?:island )?\d)",
+    r"(?<=\d)L\b|\bL(?=\d)",  # litres, and lamps
 )
+_NAMED = re.compile(r"\b([A-Ea-e]|[A-Z]+\d+) ?[:=] ?(?:locker )?(\d+)")
+_REPEATED = re.compile(r"\b([a-z]+) \(?(?:[x\u00d7] ?(\d\d?)\b|twice|(\d\d?) times)\)?")
 _GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)")
 _FRACTION = re.compile(r"(\d+) ?/ ?([1-9]\d*)|frac\{(\d+)\}\{([1-9]\d*)\}")
 _DECIMAL = re.compile(
@@ -48,6 +67,21 @@ def without_markup(answer: str) -> str:
     return answer.strip()
 
 
+def without_echo(answer: str) -> str:
+    return _ECHO.sub("", answer).strip()
+
+
+def without_opposites(answer: str) -> str:
+    for clause in _OPPOSITES:
+        answer = re.sub(clause, "", answer, flags=re.DOTALL | re.IGNORECASE)
+    return answer
+
+
+def arguments_in(answer: str) -> str:
+    """Those of a call, without what it is said to return."""
+    return re.sub(r"(\w\([\d, ]+\)) ?(?:==?|returns\b|\u2192) ?\([\d, ]+\)", r"\1", answer)
+
+
 def says_undetermined(answer: str) -> bool:
     return bool(_UNDETERMINED.match(answer))
 
@@ -68,7 +102,10 @@ def fraction_alone(answer: str) -> str:
 
 def bare_list(answer: str) -> str:
     """With arrows as labels or as commas, and with no bracket that would pass for an aside."""
-    answer = _FRAME.sub("", answer).strip()
+    if re.match(r"1[.)] .*\s2[.)] ", answer, re.DOTALL):  # the items are numbered
+        answer = re.sub(r"(?:^|(?<=[,;] ))\d+[.)] ", "", answer, flags=re.MULTILINE)
+    for frame in _FRAMES:
+        answer = re.sub(frame, "", answer, flags=re.DOTALL | re.IGNORECASE).strip()
     answer = answer.replace("\u2192", ":" if re.search(r"[,;\n]", answer) else ",")
     return re.sub(r"^((?:\D|(?<=[A-Za-z])\d+)*) \((?=\d+,)", r"\1 ", answer)
 
@@ -84,14 +121,20 @@ def numbers_in(claim: str, *, ordered: bool) -> list[int]:
     if re.search(r"\d\.\d", claim):
         return []
     numbers = list(map(int, re.findall(r"(?<!\w)-?\d+(?!\w)", claim)))
-    return numbers if ordered else sorted(set(numbers))
+    if not ordered:
+        return sorted(set(numbers))
+    named = {name.lower(): int(value) for name, value in _NAMED.findall(claim)}
+    if len(named) == len(numbers):  # "B = 2, A = 1" is in the order of its names
+        return [named[name] for name in sorted(named, key=lambda name: (len(name), name))]
+    return numbers
 
 
 def words_in(claim: str, words: Sequence[str]) -> list[str]:
     """Whom or what it names, in order. In "Chen: Rosa" or "Chen's K4 is Rosa", that is Rosa."""
     known = rf"\b(?:{'|'.join(words)})\b".lower()
     label = rf"{known}(?:['\u2019]s\b| ?[:=])|\b(?:of|for) {known}"
-    return re.findall(known, re.sub(label, "", claim.lower()))
+    claim = _REPEATED.sub(lambda it: f"{it[1]} " * int(it[2] or it[3] or 2), claim.lower())
+    return re.findall(known, re.sub(label, "", claim))
 
 
 def calls_in(claim: str, functions: Sequence[str]) -> str | None:

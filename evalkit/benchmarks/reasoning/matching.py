@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from evalkit.benchmarks.reasoning import levelled_answers
-from evalkit.benchmarks.reasoning.extraction import abstains, second_thoughts
+from evalkit.benchmarks.reasoning.extraction import abstains, json_objects, second_thoughts
 from evalkit.benchmarks.reasoning.record import LETTERS, ReasoningTask
 
 _LONGEST = 1000  # characters of a typed answer
@@ -90,7 +90,9 @@ def value_of(task: ReasoningTask, answer: str) -> str | None:
     if not task.answer or is_open(task):
         return _normal(answer)
     if task.format == "structured_json":
-        return _json(answer)
+        # A generated task asks for one object, which a full stop or a remark may follow.
+        objects = list(json_objects(answer)) if task.level and answer.startswith("{") else []
+        return _json(json.dumps(objects[0]) if len(objects) == 1 else answer)
     if len(answer) > _LONGEST:
         return None
     if task.level and task.specification and not task.choices:
@@ -105,20 +107,25 @@ def _levelled(task: ReasoningTask, answer: str) -> str | None:
 
     family, plain = LEVELLED[task.family], levelled_answers.without_markup(answer)
     if family.form == "number":
-        return _single(task, levelled_answers.fraction_alone(plain) if family.is_exact else answer)
+        number = levelled_answers.fraction_alone(plain) if family.is_exact else answer
+        return _single(task, levelled_answers.without_echo(number))
     doubts = second_thoughts(plain)
     if re.search(r"\d|determined", doubts) or set(family.words) & set(re.findall(r"\w+", doubts)):
         return None
     if family.form == "number_if_determined":
         if levelled_answers.says_undetermined(plain):
             return UNDETERMINED
-        return None if (number := _number_in(answer, task.prompt)) is None else str(number)
-    claim = _claim_of(levelled_answers.bare_list(plain))
+        return None if (value := _number_in(answer, task.prompt)) is None else str(value)
+    if family.form == "set":
+        plain = levelled_answers.without_opposites(plain)
+    elif family.form == "arguments":
+        plain = levelled_answers.arguments_in(plain)
+    claim = _claim_of(levelled_answers.bare_list(levelled_answers.without_echo(plain)))
     if family.form == "calls":
         return levelled_answers.calls_in(claim, family.words)
     if family.form == "words":
         return listed(levelled_answers.words_in(claim, family.words)) or None
-    return listed(levelled_answers.numbers_in(claim, ordered=family.form == "list")) or None
+    return listed(levelled_answers.numbers_in(claim, ordered=family.form != "set")) or None
 
 
 def _single(task: ReasoningTask, answer: str) -> str | None:

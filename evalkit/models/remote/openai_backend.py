@@ -164,7 +164,12 @@ class _CallPieces:
     extra: Json = field(default_factory=dict)
 
     def is_continued_by(self, piece: Json) -> bool:
-        """Some servers give all calls one index, or none."""
+        """Some servers give all calls one index, or none, and perhaps no id either."""
+        function = piece.get("function") or {}
+        if function.get("name") and function.get("arguments") and not piece.get("id"):
+            so_far = FunctionCall("", self.name, joined(self.arguments))
+            if so_far.arguments and so_far.parsed() is not None:
+                return False
         return piece.get("index") == self.index and piece.get("id") in (None, "", self.id)
 
     def add(self, piece: Json) -> None:

@@ -1,18 +1,23 @@
 """Sets of tasks from a seed."""
 
 import hashlib
+import logging
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
+from functools import cache
 from itertools import count as counting
 from itertools import cycle, islice
 
 from evalkit.benchmarks.reasoning.families import FAMILIES, families_at, puzzle_of, sources_at
 from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
-from evalkit.benchmarks.reasoning.families.levelled.base import scale_of
+from evalkit.benchmarks.reasoning.families.levelled.base import effort, scale_of
 from evalkit.benchmarks.reasoning.families.puzzle import LEVELS, Puzzle, task_of, with_choices
 from evalkit.benchmarks.reasoning.record import Difficulty, ReasoningTask
 from evalkit.data.draws import Deck, Draws
 from evalkit.errors import InputError, suggestion
+from evalkit.progress import with_progress
+
+_log = logging.getLogger(__name__)
 
 BASE_SEED = 42
 CHOICES = 4
@@ -23,6 +28,7 @@ _MOST_REPEATS = 1000
 # Of the tasks with a level. The others are labelled by their level.
 _SPECIAL_SHARES: tuple[Difficulty | None, ...] = ("trivial", "adversarial", *[None] * 18)
 _LEVELS_PER_LABEL = 3
+_HIGH_LEVEL = 50  # from which the largest prompts have over 200,000 characters
 
 
 def daily_seed(day: date, base: int = BASE_SEED) -> int:
@@ -47,7 +53,10 @@ def generate(
         groups = [[_tasks(seed, name) for name in names] for names in chosen]
     else:
         groups = [[_levelled_tasks(seed, name, level)] for names in chosen for name in names]
-    tasks = [next(next(group)) for group in islice(cycle(map(cycle, groups)), count)]
+    drawn = (next(next(group)) for group in islice(cycle(map(cycle, groups)), count))
+    if level and level >= _HIGH_LEVEL and count:
+        _warn_of_size(level)
+    tasks = list(with_progress("generating", "tasks", drawn, count) if level else drawn)
     moment = day and datetime.combine(day, time())
     return [task.model_copy(update={"created_at": moment}) for task in tasks] if day else tasks
 
@@ -70,6 +79,18 @@ def sibling(task: ReasoningTask, n: int) -> ReasoningTask | None:
         if fresh.format == task.format and fresh.prompt != task.prompt:
             return fresh
     return None
+
+
+@cache  # a search generates its tasks one by one
+def _warn_of_size(level: int) -> None:
+    steps = effort(scale_of(level))
+    _log.warning(
+        "At level %d, a task takes up to about %s steps by hand, and the longest prompts have "
+        "about %s characters. Generating one takes seconds at level 100, and the time and memory "
+        "grow with the square of the level or faster.",
+        level,
+        *(f"{round(size, 2 - len(str(size))):,}" for size in (steps, steps * 5 // 2)),
+    )
 
 
 def _chosen(sources: Sequence[str], families: Sequence[str], level: int | None) -> list[list[str]]:

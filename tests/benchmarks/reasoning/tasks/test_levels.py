@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalkit.benchmarks.reasoning.extraction import final_answer
+from evalkit.benchmarks.reasoning.dialogue import QuestionExchange
 from evalkit.benchmarks.reasoning.families import puzzle_of
 from evalkit.benchmarks.reasoning.families.levelled import LEVELLED
 from evalkit.benchmarks.reasoning.families.puzzle import Wording, task_of
@@ -28,6 +28,7 @@ from evalkit.benchmarks.reasoning.tasks.files import line_of
 from evalkit.benchmarks.reasoning.tools.calls import call_tool
 from evalkit.data.draws import Draws
 from evalkit.errors import InputError
+from evalkit.results.journal import SavedReply
 from tests.benchmarks.reasoning.scripted import Model
 from tests.benchmarks.reasoning.tasks.levelled_solvers import SOLVERS, stirred
 from tests.command import evalkit
@@ -196,6 +197,13 @@ def test_a_wrong_choice_of_level_is_refused():
         generate(0, 1, families=["planning"])
 
 
+def test_a_high_level_says_what_it_costs(caplog):
+    generate(0, 1, families=["number_theory"], level=49)
+    assert not caplog.text
+    generate(0, 1, families=["number_theory"], level=1000)
+    assert "about 25,000,000 steps" in caplog.text and "61,000,000 characters" in caplog.text
+
+
 def test_a_level_in_a_file_of_ones_own_changes_nothing(tmp_path):
     path, found = tmp_path / "t.jsonl", []
     for more in ({}, {"level": 3}, {"level": "Level 5"}, {"levels": 2}):
@@ -347,18 +355,72 @@ READINGS = {
 }
 
 
+READINGS |= {
+    ("propositional", "2, 3, 11"): (
+        [
+            *("Among lamps 1 to 30: 2, 3, 11", "Of lamps 1-30, 2, 3 and 11 are on", "L2, L3, L11"),
+            *("2, 3, 11 are on, but 1 and 5 are not", "on = {2, 3, 11}, off = {1, 5}"),
+            *("Off: 1, 5; on: 2, 3, 11", "1 and 5 are off; 2, 3 and 11 are on", "2, 3,\n11"),
+            *("2, 3, 11; the rest are off", "\n1. Lamp 2\n2. Lamp 3\n3. Lamp 11"),
+        ],
+        ["2, 3, 11 are off", "Off: 2, 3, 11", "2, 3,\n11\nWait, the answer is 2, 3"],
+    ),
+    ("syllogism", "2, 3, 5"): (
+        [
+            *("in 2, 3, 5 and outside 1, 4, 6", "Amara is in 2, 3, and 5, and not in 1, 4, 6"),
+            "Among clubs 1 to 6, Amara is in 2, 3, 5",
+        ],
+        ["outside 2, 3, 5"],
+    ),
+    ("syllogism", "1, 2, 3"): (
+        ["All of clubs 1 to 3"],
+        ["Among clubs 1 to 3, Amara is in 2", "None of clubs 1 to 3", "in 1, 2 and outside 3"],
+    ),
+    ("propositional", "1"): (["1. The others are off."], []),
+    ("ambiguity", "2, 5"): (["Tailor: 1, 4; baker: 2, 5"], ["Tailor: 2, 5"]),
+    ("constraint", "3, 1, 2"): (
+        ["\nB1: 3\nB2: 1\nB3: 2", "B2=1, B3=2, B1=3"],
+        ["B2=3, B1=1, B3=2"],
+    ),
+    ("counterfactual", "3, 11, 2"): (["3L, 11L, 2L"], ["B = 3, A = 11, C = 2"]),
+    ("code_input", "17, 20, 3"): (
+        ["mix(17, 20, 3)", "mix(17, 20, 3) returns (4, 5, 6)"],
+        ["mix(4, 5, 6) returns (17, 20, 3)"],
+    ),
+    ("knowledge", "26, 20, 95"): (
+        ["26 (Fe), 20 (Ca), 95 (Am)", "After step 9: 26, 20, 95"],
+        ["26 (or 27), 20, 95"],
+    ),
+    ("self_correction", "2, 318"): (
+        [
+            *("Step 2 is wrong; step 5 should be 318", "step 2, and 318 for step 5"),
+            *("Step 2 (should be 417); step 5 is 318", "wrong step 2, correct step-5 number 318"),
+        ],
+        ["2, 318 is wrong"],
+    ),
+    ("analogy", "4, 6, 5"): (["Towns 1, 2, 3 correspond to islands 4, 6, 5"], []),
+    ("planning", "red, red, green"): (
+        ["red x2, green", "red twice, then green", "1. red, 2. red, 3. green"],
+        ["red, red, green x2"],
+    ),
+    ("temporal", "1049"): (["1,049 days after visit 1"], []),
+    ("number_theory", "49"): (["x(3) is 49"], []),
+    ("instructions", '{"odd": "1"}'): (
+        ['{"odd": "1"}.', '{"odd": "1"}\n\nI checked each round.'],
+        ['{"odd": "1"} or {"odd": "3"}'],
+    ),
+}
+
+
 @pytest.mark.parametrize(("family", "reference"), READINGS)
 def test_natural_answers_are_read(family, reference):
     task, (right, wrong) = asking(family, reference), READINGS[family, reference]
-    passed = [
-        answer
-        for answer in right + wrong
-        if matches(
-            task,
-            final_answer(f"So.\nAnswer: {answer}\nConfidence: 80%", long=family == "instructions"),
-        )
-    ]
-    assert passed == right
+
+    def passes(answer):
+        reply = SavedReply(text=f"So.\nAnswer: {answer}\nConfidence: 80%")
+        return matches(task, QuestionExchange(task).answer_in(reply))
+
+    assert list(filter(passes, right + wrong)) == right
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -15,8 +15,11 @@ from evalkit.benchmarks.reasoning.families.puzzle import Puzzle, Solution, Wordi
 from evalkit.data.draws import Draws
 
 Numbers = tuple[int, ...]
-# How a reply is read: "set" and "list" hold numbers, and "words" and nested "calls" its `words`.
-AnswerForm = Literal["number", "number_if_determined", "set", "list", "words", "calls", "json"]
+# How a reply is read. A "set", a "list" and "arguments" hold numbers, and "words" and nested
+# "calls" hold the family's `words`.
+AnswerForm = Literal[
+    "number", "number_if_determined", "set", "list", "arguments", "words", "calls", "json"
+]
 UNDETERMINED = "cannot be determined"
 
 _ALTERATIONS = 30

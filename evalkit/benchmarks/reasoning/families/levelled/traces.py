@@ -1,10 +1,11 @@
 """A loop that mixes its variables, to follow forward or backward. Python checks the answer."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import Field
 
 from evalkit.benchmarks.reasoning.families.levelled.base import (
+    AnswerForm,
     Numbers,
     PuzzleText,
     effort,
@@ -30,7 +31,7 @@ class LoopOutput(Recurrence):
     family = "code_output"
     source = "synthetic_code"
     skills = ("code_understanding",)
-    form = "list"
+    form: ClassVar[AnswerForm] = "list"
     asides = ("Version {0} of this file had {1} lines.", "Build {0} took {1} seconds.")
 
     modulus: int = Field(ge=2)
@@ -103,6 +104,7 @@ class LoopInput(LoopOutput):
     """`start` is what the function returned."""
 
     family = "code_input"
+    form = "arguments"
 
     def search(self) -> Numbers | None:
         return self.run(self.start, self.steps, 0)
