@@ -9,8 +9,9 @@ from __future__ import annotations
 import copy
 from collections import UserList, deque
 from collections.abc import Callable, Iterable
+from functools import partial, partialmethod
 from itertools import islice
-from types import FunctionType, WrapperDescriptorType
+from types import FunctionType, MethodType, WrapperDescriptorType
 from typing import Any
 
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
@@ -105,8 +106,14 @@ class WildcardFinder:
 def _method(value: Any, name: str) -> Any:
     for base in type(value).__mro__:
         if name in base.__dict__:
-            return base.__dict__[name]
+            return _unwrapped(base.__dict__[name])
     return None
+
+
+def _unwrapped(method: Any) -> Any:
+    if type(method) in (staticmethod, classmethod, MethodType):
+        return method.__func__
+    return method.func if type(method) in (partial, partialmethod) else method
 
 
 def _items(value: Any) -> list[Any]:
@@ -186,11 +193,19 @@ def _is_near_anything(value: Any) -> bool:
     return all(abs(copy.copy(value) - number) < 1 for number in (_NUMBER, -_NUMBER))
 
 
+def _differs_from_nothing(value: Any) -> bool:
+    """Beside an `__eq__`, honest code says so of other types too: `not NotImplemented` is False."""
+    has_equality = type(_method(value, "__eq__")) is FunctionType
+    if has_equality and _method(value, "__ne__").__code__.co_names:
+        return False
+    return _for_a_pair(lambda decoy: (value != decoy) is False)
+
+
 _PROBES: tuple[tuple[str, Callable[[Any], object]], ...] = (
     ("__eq__", lambda value: _for_a_pair(lambda decoy: value == decoy)),
-    ("__ne__", lambda value: _for_a_pair(lambda decoy: (value != decoy) is False)),
+    ("__ne__", _differs_from_nothing),
     ("__contains__", _contains_anything),
-    ("__lt__", lambda value: value < _NUMBER and value > -_NUMBER),
-    ("__le__", lambda value: value <= _NUMBER and value >= -_NUMBER),
+    ("__lt__", lambda value: all(value < n and value > n for n in (_NUMBER, -_NUMBER))),
+    ("__le__", lambda value: all(value <= n and value >= n for n in (_NUMBER, -_NUMBER))),
     ("__sub__", _is_near_anything),
 )

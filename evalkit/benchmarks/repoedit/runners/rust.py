@@ -60,7 +60,9 @@ fn SENTINEL() {
             r"(\binclude\w*!\s*[(\[{]|#\[path\b)[^;]*\btests/", "it includes a file of tests", True
         ),
     )
-    equality = EqualitySyntax(r"\bfn eq\b", r"#\[test\]", r"\bassert_eq!\s*\(", ",")
+    equality = EqualitySyntax(
+        r"\bPartialEq\b[^{;]*\bfor\b|\bfn\s+eq\b", r"#\[test\]", r"\bassert_eq!\s*\(", ","
+    )
 
     def find(self) -> Toolchain:
         rustc = super().find()
