@@ -37,6 +37,14 @@ def faults(source: bytes, path: str) -> list[tuple[int, str]]:
         if (symbol.is_assigned() or symbol.is_imported())
         and (scope is scopes[0] or symbol.is_declared_global())
     }
+    # The symbol table misses those that a comprehension binds at the top of a module.
+    defined |= {
+        node.target.id
+        for statement in tree.body
+        if not isinstance(statement, _SCOPES)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.NamedExpr)
+    }
     used = {
         s.get_name() for t in scopes for s in t.get_symbols() if s.is_global() and s.is_referenced()
     }
@@ -66,6 +74,8 @@ def _read_too_early(tree: ast.AST, module_names: set[str]) -> Iterator[tuple[int
                 settled.update(node.names)
             elif isinstance(node, ast.alias):
                 settled.add(node.asname or node.name)
+            elif isinstance(name := getattr(node, "name", None), str):
+                settled.add(name)  # of a function, a class, a caught exception or a pattern
             elif isinstance(node, ast.Name) and node.id in module_names - settled:
                 if isinstance(node.ctx, ast.Load):
                     first_read.setdefault(node.id, node.lineno)
@@ -77,9 +87,9 @@ def _read_too_early(tree: ast.AST, module_names: set[str]) -> Iterator[tuple[int
 
 def _as_run(node: ast.AST) -> Iterator[ast.AST]:
     """The nodes of one scope, with each value before the name that it is assigned to."""
+    yield node
     if isinstance(node, _SCOPES):
         return
-    yield node
     if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
         yield ast.copy_location(ast.Name(node.target.id, ast.Load()), node)
     first = [getattr(node, field, None) for field in ("test", "value", "iter")]
