@@ -7,7 +7,7 @@ _DECLARATION = re.compile(
     r"""^(?:(?:pub(?:\(\w+\))?|public|export|default|async|final|abstract|sealed|unsafe)[ ])*
         (?:(?:def|class|fn|func(?:[ ]\([^)\n]*\))?|function\*?|struct|enum(?:[ ]class)?|trait|type
             |interface|record|namespace|macro_rules!)[ ]+(\w+)(?=[ ]*[(:{<\[;=\n]|[ ](?:struct
-            |interface|extends|implements)\b)
+            |interface|extends|implements|permits)\b)
         |(?:const[ ]|exports\.)(\w+)[ ]=[ ](?:async[ ])?(?:function|(?:\([^)\n]*\)|\w+)[ ]=>)
         |(?:[\w:<>,*&]+[ ]){1,4}[*&]?([\w:]+)\([^;()\n]*\)[\w ]*\s\{)""",
     re.VERBOSE | re.MULTILINE,
@@ -27,6 +27,7 @@ _OUTPUT = re.compile(
     |diff[ ]--git|\d+[ ](?:passed|failed)|[\w./-]+\.(?:cpp|hpp|h|go|java|js|py|rs)\s*$""",
     re.VERBOSE,
 )
+_TYPED_VARIABLE = re.compile(r"(?:[A-Z_]+|[a-z_]+): \w+(?:\[.*\])? = ")  # as in `ERROR: int = 1`
 _GO_ERRORS_HEADING = re.compile(r"# [\w./-]+( \[.*\])?")
 _LONGEST_LINE = 300  # that is looked at
 
@@ -44,7 +45,7 @@ def declared(text: str) -> set[str]:
 def is_output(text: str) -> bool:
     """An error, a test report, a terminal session or a patch, any of which may quote code."""
     for line in (line[:_LONGEST_LINE] for line in text.split("\n")):
-        if _OUTPUT.match(line):
+        if _OUTPUT.match(line) and not _TYPED_VARIABLE.match(line):
             return True
         if _is_code(line) and not _GO_ERRORS_HEADING.fullmatch(line):
             break

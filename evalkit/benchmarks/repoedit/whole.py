@@ -15,6 +15,9 @@ _LONGEST_NAME = 250
 _PATH = re.compile(r"[\w./+-]*\w\.[A-Za-z]\w*")
 # As in "1. New file: a.py (helpers)".
 _LABEL = re.compile(rf"(?:[-\d.]+ )?(?:[A-Za-z]+:? ){{0,3}}({_PATH.pattern})(?: \(.*\))?:?")
+_NAME_IN_COMMENT = re.compile(rf"(?:#|//) ?(?:[Ff]ile: )?({_PATH.pattern})\n")
+_QUOTED = re.compile(r"`([^`\s]+)`")
+_TESTS = re.compile(r"(_test|Test|\.test|\.spec)\.\w+$|(^|/)(test_|tests/)")
 _CALLS = re.compile(r"^(assert |[\w.]+\()", re.MULTILINE)  # as a usage example does
 _NO_NAME = "A fenced block has no file name."
 _ADVICE = (
@@ -88,23 +91,40 @@ def parse_whole(reply: str, known: Collection[str] = ()) -> Edits:
     return Edits({path: block.text for path, block in chosen.items()})
 
 
-def _reply_block(prose: list[str], body: list[str], known: Collection[str]) -> _ReplyBlock:
-    def resolved(name: str) -> str:
-        base = posixpath.basename(name)
-        return base if name not in known and base in known else name
-
+def _reply_block(prose: list[str], body: list[str], present: Files) -> _ReplyBlock:
     last = next((line for line in reversed(prose) if line.strip()), "")
     name, text = bare_name(last), "".join(f"{line}\n" for line in body)
-    if name in known or _PATH.fullmatch(name):
-        return _ReplyBlock(resolved(name), _Naming.ALONE_ABOVE, text)
-    above = [resolved(word) for word in _PATH.findall(last[-_LONGEST_NAME:])]
-    quoted = re.findall(r"`([^`\s]+)`", "\n".join(prose))
-    mentioned = [word for word in (*quoted, *above) if word in known]
-    if (label := _LABEL.fullmatch(re.sub("[*`]", "", name))) and is_source_file(label[1]):
-        mentioned.append(resolved(label[1]))
-    if mentioned:
-        return _ReplyBlock(mentioned[-1], _Naming.MENTIONED, text)
-    return _ReplyBlock(next(iter(known)) if len(known) == 1 else "", _Naming.UNNAMED, text)
+    if name in present or _PATH.fullmatch(name):
+        return _ReplyBlock(_resolved(name, present), _Naming.ALONE_ABOVE, text)
+    headings = [each for each in map(bare_name, prose) if _PATH.fullmatch(each)]
+    above = _PATH.findall(last[-_LONGEST_NAME:])
+    label = [found[1] for found in [_LABEL.fullmatch(re.sub("[*`]", "", name))] if found]
+    comment = [found[1] for found in [_NAME_IN_COMMENT.match(text)] if found]
+    titles = {*headings, *label}  # which may name a new file
+    if _is_new_code(text, present):
+        titles |= {*comment, *_QUOTED.findall(last)}
+    for word in reversed([*headings, *_QUOTED.findall("\n".join(prose)), *above, *label, *comment]):
+        path = _resolved(word, present)
+        if path in present or (word in titles and is_source_file(path) and not _TESTS.search(path)):
+            return _ReplyBlock(path, _Naming.MENTIONED, text)
+    return _ReplyBlock(next(iter(present)) if len(present) == 1 else "", _Naming.UNNAMED, text)
+
+
+def _is_new_code(text: str, present: Files) -> bool:
+    """Any code could be for a file that declares nothing yet."""
+    names = declared(text)
+    olds = [declared(old) for path, old in present.items() if is_source_file(path)]
+    return bool(names) and all(old and old.isdisjoint(names) for old in olds)
+
+
+def _resolved(name: str, known: Collection[str]) -> str:
+    """The known file that a name means, if it has a folder too many or lacks its own."""
+    if name in known:
+        return name
+    if (base := posixpath.basename(name)) in known:
+        return base
+    longer = [path for path in known if path.endswith(f"/{name}")]
+    return longer[0] if len(longer) == 1 else name
 
 
 def _could_replace(block: _ReplyBlock, present: str) -> bool:
@@ -161,7 +181,7 @@ def parse_literally(reply: str, known: Collection[str] = ()) -> Edits:
     """
     found: dict[str, tuple[int, str]] = {}
     for prose, body in _blocks(reply):
-        mentioned = [word for word in re.findall(r"`([^`\s]+)`", "\n".join(prose)) if word in known]
+        mentioned = [word for word in _QUOTED.findall("\n".join(prose)) if word in known]
         name = bare_name(prose[-1]) if prose else ""
         if name not in known and posixpath.basename(name) in known:
             name = posixpath.basename(name)

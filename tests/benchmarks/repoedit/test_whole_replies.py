@@ -99,6 +99,41 @@ def test_which_block_is_the_file(reply, known, expected):
     assert (edits.files, bool(edits.error)) == (expected or {}, expected is None)
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Here is the updated `{path}`:\n```\n{text}```\n",
+        "### {path}\n\nIt is short.\n\n```\n{text}```\n",
+        "```\n# {path}\n{text}```\n",
+    ],
+)
+@pytest.mark.parametrize("known", [ONE, TWO])
+def test_a_second_file_is_not_lost(layout, known):
+    files = {"twice.py": RIGHT, "half.py": HALF}
+    edits = parse_whole("".join(layout.format(path=p, text=t) for p, t in files.items()), known)
+    assert edits.files.keys() == files.keys()
+    assert all(edits.files[path].endswith(text) for path, text in files.items())
+
+
+@pytest.mark.parametrize("above", ["twice.py", "Here is all of `twice.py`:", "For `a_test.py`:"])
+def test_a_name_without_its_folder_or_of_the_tests_means_the_file(above):
+    edits = parse_whole(f"{above}\n{fenced(RIGHT)}", {"src/twice.py": STUB})
+    assert edits.files == {"src/twice.py": RIGHT}
+
+
+@pytest.mark.parametrize("above", ["", "Here it is, in the style of `other.py`:"])
+def test_a_stray_name_does_not_take_the_code_from_an_empty_stub(above):
+    code = f"# solution.py\n{RIGHT}"
+    assert parse_whole(f"{above}\n{fenced(code)}", {"twice.py": ""}).files == {"twice.py": code}
+
+
+@pytest.mark.parametrize("first", ["ERROR: str = 'e'\n", "expected: list[int] = []\n"])
+def test_a_typed_variable_is_not_output(first):
+    assert parse_whole(f"twice.py\n{fenced(first + RIGHT)}", ONE).files == {
+        "twice.py": first + RIGHT
+    }
+
+
 def test_each_language_is_told_from_a_quote():
     for exercise in read_exercises(TASKS / "exercises"):
         assert (
