@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode, urlsplit
 
 from pydantic import BaseModel, Field
@@ -11,19 +12,19 @@ from pydantic import BaseModel, Field
 from evalkit.addresses import GITHUB_URL
 from evalkit.benchmarks.repoedit.authoring.git import GitError, GitUrl, shown
 from evalkit.benchmarks.repoedit.authoring.provenance import SourceTree
-from evalkit.cached_http import CachedHttpClient, HttpRefusedError, Page
 from evalkit.data.fields import validate
 from evalkit.errors import InputError
 from evalkit.folders import cache_dir
-from evalkit.github import TOKEN, github_client
 from evalkit.results.journal import Journal
+
+if TYPE_CHECKING:
+    from evalkit.cached_http import Page
 
 _log = logging.getLogger(__name__)
 
 _SEARCH = "github:"
 _NOTE = "repositories"
 _CACHE_HOURS = 24
-_ADVICE = {401: f"The token in {TOKEN} was not accepted.", 422: "Check the query."}
 
 
 class PinnedRepository(BaseModel):
@@ -96,14 +97,16 @@ class RemoteSources:
             try:
                 url = GitUrl.parse(found.clone_url)
                 if not is_local and not url.origin.startswith(("https://", "http://")):
-                    raise GitError(
-                        "its URL is not one of the web"
-                    )  # it could name the user's files
+                    # It could name the user's own files.
+                    raise GitError("its URL is not one of the web")
                 yield _tree(url, None, found.license.spdx_id if found.license else None)
             except GitError as error:
                 _log.warning("a repository that %s found is passed over: %s", source, error)
 
     def _search(self, source: str) -> list[_FoundRepository]:
+        from evalkit.cached_http import CachedHttpClient, HttpRefusedError  # too slow for --help
+        from evalkit.github import TOKEN, github_client
+
         if not (query := source.removeprefix(_SEARCH).strip()):
             raise InputError(f'--seeds {source}: add a query, as in "github:topic:parser"')
         fields = urlencode({"q": query, "sort": "stars", "per_page": self.max_repos})
@@ -113,14 +116,15 @@ class RemoteSources:
                 url = f"{self.github_url}/search/repositories?{fields}"
                 found = api.read(url, _repositories, f"--seeds {source}")
             except HttpRefusedError as error:
-                advice = _ADVICE.get(error.status, "Check --github_url.")
+                by_status = {401: f"The token in {TOKEN} was not accepted", 422: "Check the query"}
+                advice = by_status.get(error.status, "Check --github_url") + "."
                 raise InputError(f"{error}. {advice}") from None
         if not found:
             raise InputError(f"--seeds {source}: GitHub found no repository. Widen the query.")
         return found[: self.max_repos]
 
 
-def _repositories(page: Page) -> list[_FoundRepository]:
+def _repositories(page: "Page") -> list[_FoundRepository]:
     found = _SearchPage.model_validate_json(page.text)
     if found.incomplete_results and not found.items:
         raise ValueError("the search ran out of time")
