@@ -19,7 +19,7 @@ from tests.judge.cluster.two_nodes import ADDRESS, TwoNodes, isolated, kill
 from tests.rows import row, write_jsonl
 
 ON_RAY = ["--executor", "ray", "--ray_address", ADDRESS]
-FEW, MANY = 50, 1050  # problems, with ten samples each
+FEW, MANY = 50, 550  # problems, with ten samples each
 
 
 @contextmanager

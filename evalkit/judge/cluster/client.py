@@ -21,8 +21,8 @@ from evalkit.judge.settings import JudgeSettings
 from evalkit.judge.work import Attempt, Material
 from evalkit.sandbox.policy import MB
 
-_QUEUED_SECONDS = 0.5  # of work on a node, at its latest pace: enough to travel in batches
-_MOST_QUEUED = 128  # for each worker
+_QUEUED_SECONDS = 1.0  # of work on a node, at its latest pace: enough to travel in batches
+_MOST_QUEUED = 256  # for each worker
 _BATCH_BYTES = 32 * MB
 _HELD_BYTES = 2048 * MB  # of material on a node, beyond which the least recently used goes
 _ENTRY_BYTES = 4096  # so that a great many small ones count too

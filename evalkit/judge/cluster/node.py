@@ -18,7 +18,7 @@ from evalkit.judge.work import Attempt, Material, Probe
 from evalkit.sandbox.probe import choose_confinement
 
 _LONGEST_POLL = 1.0  # seconds
-_GATHERING = 0.15  # seconds. A call costs the driver as much as several samples do.
+_GATHERING = 0.4  # seconds. A call costs the driver as much as several samples do.
 
 # A job's number, and its Attempt or its EvalkitError. A result may itself be an error.
 Outcome = tuple[int, bytes]
