@@ -22,6 +22,7 @@ from evalkit.judge.work import Attempt, Material
 from evalkit.sandbox.policy import MB
 
 _QUEUED_SECONDS = 1.0  # of work on a node, at its latest pace: enough to travel in batches
+_SHORTEST_SPAN = 0.05  # seconds. A result that was already waiting says nothing of the pace.
 _MOST_QUEUED = 256  # for each worker
 _BATCH_BYTES = 32 * MB
 _HELD_BYTES = 2048 * MB  # of material on a node, beyond which the least recently used goes
@@ -116,7 +117,8 @@ class NodeClient:
             (number, unpack(data)) for number, data in ray.get(self.actor.collect.remote())
         ]
         done = sum(not isinstance(outcome, HandedBackError) for _, outcome in collected)
-        queued = int(done / (time.monotonic() - started) * _QUEUED_SECONDS)
+        seconds = max(time.monotonic() - started, _SHORTEST_SPAN)
+        queued = int(done / seconds * _QUEUED_SECONDS)
         self._window = self.size + min(queued, self.size * _MOST_QUEUED)
         for number, outcome in collected:
             self._finish(number, outcome)
