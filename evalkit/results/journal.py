@@ -166,8 +166,9 @@ class Journal:
     def save_reply(self, key: Key, reply: SavedReply) -> None:
         if self.replies.get(key) != reply:
             fields = vars(reply) | {"usage": vars(reply.usage)}  # far quicker than `asdict`
-            if tool_use := fields.pop("tool_use"):
-                fields["tool_use"] = asdict(tool_use)
+            del fields["tool_use"]
+            if reply.tool_use:
+                fields["tool_use"] = asdict(reply.tool_use)
             self._append({"type": "reply", **key._asdict(), "reply": fields})
 
     def withdraw(self, key: Key) -> None:
