@@ -5,10 +5,14 @@
 The supervisor is unconfined. Its one job is to kill the rest when the worker or the server dies.
 The server confines itself, then forks once for each request. Programs and inputs reach a child
 through descriptors and never pass through the server, so no child finds another's in its memory.
+
+Import little here and in the guests: each module slows every fork. With `socket` in the place of
+`_socket`, Python 3.12's table of interned names is also so full that many children rebuild it.
 """
 
 from __future__ import annotations
 
+import _socket as socket
 import errno
 import gc
 import importlib
@@ -18,7 +22,7 @@ import os
 import resource
 import select
 import signal
-import socket
+import struct
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -204,6 +208,7 @@ def _reap(worker: socket.socket, child: int) -> dict[str, Any]:
 def _send(worker: socket.socket, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
     data = marshal.dumps(message, 2)
     if descriptors:
-        socket.send_fds(worker, [data], descriptors)
+        attached = struct.pack(f"{len(descriptors)}i", *descriptors)
+        worker.sendmsg([data], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, attached)])
     else:
         worker.send(data)
