@@ -13,6 +13,8 @@ from evalkit.judge.work import Material, Work
 
 MAX_ATTEMPTS = 4  # a job is then given up, with JudgeError
 _ROUND_SECONDS = 2.0
+# A queue that lasts this long is slow. Large material gets longer: each helper decodes a copy.
+_SLOW_SECONDS, _SLOW_SECONDS_PER_BYTE = 2.0, 1e-6
 
 
 @dataclass(eq=False)
@@ -27,14 +29,16 @@ class QueuedWork:
 class _Round:
     """The jobs that arrived at about the same time.
 
-    A worker stays with the material that it has decoded, then starts the largest one not begun,
-    and in the end helps with the longest queue. So slow problems go first and no core idles.
+    A worker stays with the material that it has decoded. Then it helps with a queue that has proved
+    slow, or else starts the largest not begun, and in the end helps with the longest. So quick jobs
+    are left for last, when a slow one would keep the other cores idle.
     """
 
     def __init__(self) -> None:
         self.closes_at = time.monotonic() + _ROUND_SECONDS
         self.queues: dict[str, deque[QueuedWork]] = {}
         self._not_begun: list[tuple[int, int, str]] = []
+        self._slow_from: dict[str, float] = {}  # a time for each queue that is begun
         self._order = itertools.count()
 
     def put(self, job: QueuedWork) -> None:
@@ -45,14 +49,24 @@ class _Round:
         self.queues[digest].append(job)
 
     def take(self, digest: str) -> QueuedWork:
-        while digest not in self.queues and self._not_begun:
-            digest = heapq.heappop(self._not_begun)[2]
+        now = time.monotonic()
         if digest not in self.queues:
-            digest = max(self.queues, key=lambda each: len(self.queues[each]))
+            digest = self._next_queue(now)
         job = self.queues[digest].popleft()
+        patience = _SLOW_SECONDS + job.material.size * _SLOW_SECONDS_PER_BYTE
+        self._slow_from.setdefault(digest, now + patience)
         if not self.queues[digest]:
-            del self.queues[digest]
+            del self.queues[digest], self._slow_from[digest]
         return job
+
+    def _next_queue(self, now: float) -> str:
+        for digest, slow_from in self._slow_from.items():
+            if slow_from < now:
+                return digest
+        while self._not_begun:
+            if (digest := heapq.heappop(self._not_begun)[2]) in self.queues:
+                return digest
+        return max(self.queues, key=lambda each: len(self.queues[each]))
 
 
 class Backlog:

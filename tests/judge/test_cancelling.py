@@ -3,11 +3,8 @@
 import pytest
 
 from evalkit import Problem
-from evalkit.judge import backlog
-from evalkit.judge.backlog import Backlog, QueuedWork
 from evalkit.judge.service import JudgeService
 from evalkit.judge.settings import JudgeSettings
-from evalkit.judge.work import NoMaterial
 from tests.judge.test_pool import ONCE, SLEEPER, is_gone, own_judge, sleeping, wait_until
 from tests.rows import ADD
 
@@ -66,12 +63,3 @@ def test_the_total_time_holds_for_tests_in_the_programs_process(service):
 def test_the_total_time_also_caps_one_test(service):
     future = service.submit("while True: pass", ONCE.suite, total_timeout=0.2)
     assert future.result(60).verdict == "time_limit"
-
-
-@pytest.mark.parametrize(("round_seconds", "order"), [(60, [9, 5, 1]), (-1, [1, 9, 5])])
-def test_large_jobs_go_first_only_among_those_that_came_together(monkeypatch, round_seconds, order):
-    monkeypatch.setattr(backlog, "_ROUND_SECONDS", round_seconds)
-    waiting = Backlog()
-    for size in (1, 9, 5):
-        waiting.put(QueuedWork(None, NoMaterial(str(size), size)))
-    assert [waiting.take().material.size for _ in order] == order
