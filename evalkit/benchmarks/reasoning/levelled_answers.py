@@ -43,6 +43,12 @@ _LABELS = (
     r"(?<!\w)(?<!step )\d+ ?[:=] ?(?=(?:island )?\d)",
     r"(?<=\d)L\b|\bL(?=\d)",  # litres, and lamps
 )
+# A sentence that only adds items to a list, as in "2, 3. Also lamp 11."
+_ADDITION = re.compile(
+    r"(?:[.!]\s+| \()(?:and also|also|and|plus|as well as|then)[,:]? "
+    r"((?:lamps? |clubs? )?\w+(?:(?:,? and|,) \w+)*+)(?: too| as well)?[.)]*\Z",
+    re.IGNORECASE,
+)
 _NAMED = re.compile(r"\b([A-Ea-e]|[A-Z]+\d+) ?[:=] ?(?:locker )?(\d+)")
 _REPEATED = re.compile(r"\b([a-z]+) \(?(?:[x\u00d7] ?(\d\d?)\b|twice|(\d\d?) times)\)?")
 _GROUPED = re.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?!,?\d)")
@@ -104,6 +110,7 @@ def bare_list(answer: str) -> str:
     """With arrows as labels or as commas, and with no bracket that would pass for an aside."""
     if re.match(r"1[.)] .*\s2[.)] ", answer, re.DOTALL):  # the items are numbered
         answer = re.sub(r"(?:^|(?<=[,;] ))\d+[.)] ", "", answer, flags=re.MULTILINE)
+    answer = _ADDITION.sub(r", \1", answer)
     for frame in _FRAMES:
         answer = re.sub(frame, "", answer, flags=re.DOTALL | re.IGNORECASE).strip()
     answer = answer.replace("\u2192", ":" if re.search(r"[,;\n]", answer) else ",")
@@ -131,6 +138,10 @@ def numbers_in(claim: str, *, ordered: bool) -> list[int]:
 
 def words_in(claim: str, words: Sequence[str]) -> list[str]:
     """Whom or what it names, in order. In "Chen: Rosa" or "Chen's K4 is Rosa", that is Rosa."""
+    initials = {word[0]: word for word in map(str.lower, words)}
+    letters = re.findall(r"\w+", claim.lower())
+    if len(initials) == len(words) and initials.keys() >= set(letters):  # "R, R, B"
+        return [initials[letter] for letter in letters]
     known = rf"\b(?:{'|'.join(words)})\b".lower()
     label = rf"{known}(?:['\u2019]s\b| ?[:=])|\b(?:of|for) {known}"
     claim = _REPEATED.sub(lambda it: f"{it[1]} " * int(it[2] or it[3] or 2), claim.lower())

@@ -304,8 +304,9 @@ READINGS = {
             r"\text{red}, \text{red}, \text{blue}",
             "red, red, blue (3 presses)",
             "3 presses: red, red, then blue",
+            *("R, R, B", "r → r → b", "Red, red. Then blue."),
         ],
-        ["red, blue", "blue, red, red"],
+        ["red, blue", "blue, red, red", "R, B, R", "R, R, B, X", "Red, red, blue. Then green."],
     ),
     ("code_generation", "fold(twist(s))"): (
         [
@@ -362,8 +363,12 @@ READINGS |= {
             *("2, 3, 11 are on, but 1 and 5 are not", "on = {2, 3, 11}, off = {1, 5}"),
             *("Off: 1, 5; on: 2, 3, 11", "1 and 5 are off; 2, 3 and 11 are on", "2, 3,\n11"),
             *("2, 3, 11; the rest are off", "\n1. Lamp 2\n2. Lamp 3\n3. Lamp 11"),
+            *("2, 3. Also lamp 11.", "2, 3, 11. I also checked lamp 12."),
         ],
-        ["2, 3, 11 are off", "Off: 2, 3, 11", "2, 3,\n11\nWait, the answer is 2, 3"],
+        [
+            *("2, 3, 11 are off", "Off: 2, 3, 11", "2, 3,\n11\nWait, the answer is 2, 3"),
+            *("2, 3, 11. Also 12.", "2, 3, 11 (and 12)", "2, 3, 11. And lamps 12 and 13 too."),
+        ],
     ),
     ("syllogism", "2, 3, 5"): (
         [
