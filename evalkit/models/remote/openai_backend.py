@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -22,7 +22,7 @@ from evalkit.models.remote.backend import RemoteBackend
 from evalkit.models.remote.faults import Fault, Stopped, TooLarge, as_faults, classify
 from evalkit.models.remote.streams import DONE, joined, json_lines
 from evalkit.models.target import Target
-from evalkit.models.tool_calling import FunctionCall, ToolUse
+from evalkit.models.tool_calling import FunctionCall, FunctionResult, ToolUse
 
 _CUT = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
 # Gemini writes "content_filter: RECITATION", and gateways pass on a maker's own word.
@@ -78,7 +78,7 @@ class OpenAIApi(Api):
     def prompt_fields(self, prompt: Prompt) -> Json:
         if isinstance(prompt, str):
             return {"prompt": prompt}
-        fields: Json = {"messages": [sent for each in prompt for sent in _messages(each)]}
+        fields: Json = {"messages": as_sent(prompt, _tool_message)}
         if tools := tools_of(prompt):
             fields["tools"] = [{"type": "function", "function": asdict(tool)} for tool in tools]
         return fields
@@ -143,14 +143,21 @@ class OpenAIBackend(RemoteBackend):
     api = OpenAIApi
 
 
-def _messages(message: Message) -> Iterator[Json]:
-    if isinstance(message, ToolMessage) and message.tool_use:
-        yield from json.loads(message.tool_use.echo)
-    elif isinstance(message, ToolMessage) and message.results:
-        for result in message.results:
-            yield {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
-    else:
-        yield {"role": message.role, "content": message.content}
+def as_sent(messages: Sequence[Message], of_result: Callable[[FunctionResult], Json]) -> list[Json]:
+    """OpenAI's two APIs differ only in the form of a tool's result."""
+    sent: list[Json] = []
+    for message in messages:
+        if isinstance(message, ToolMessage) and message.tool_use:
+            sent += json.loads(message.tool_use.echo)
+        elif isinstance(message, ToolMessage) and message.results:
+            sent += map(of_result, message.results)
+        else:
+            sent.append({"role": message.role, "content": message.content})
+    return sent
+
+
+def _tool_message(result: FunctionResult) -> Json:
+    return {"role": "tool", "tool_call_id": result.call_id, "content": result.text}
 
 
 @dataclass

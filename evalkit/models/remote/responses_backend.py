@@ -1,19 +1,19 @@
 """OpenAI's Responses API. Its newer models can reason and call tools together only here."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 
 import openai
 
-from evalkit.models.protocol import Finish, Message, Prompt, ToolMessage, tools_of
+from evalkit.models.protocol import Finish, Prompt, tools_of
 from evalkit.models.remote.api import Choice, Completion, Field, Json
 from evalkit.models.remote.backend import RemoteBackend
 from evalkit.models.remote.faults import as_faults, classify
-from evalkit.models.remote.openai_backend import OpenAIApi
+from evalkit.models.remote.openai_backend import OpenAIApi, as_sent
 from evalkit.models.remote.streams import joined
 from evalkit.models.target import Target
-from evalkit.models.tool_calling import FunctionCall, ToolUse
+from evalkit.models.tool_calling import FunctionCall, FunctionResult, ToolUse
 
 # By the status of a response, or by the reason why it is incomplete.
 _FINISHES: dict[str | None, Finish] = {
@@ -47,7 +47,7 @@ class ResponsesApi(OpenAIApi):
 
     def prompt_fields(self, prompt: Prompt) -> Json:
         assert not isinstance(prompt, str)
-        fields: Json = {"input": [item for each in prompt for item in _items(each)], "store": False}
+        fields: Json = {"input": as_sent(prompt, _call_output), "store": False}
         if tools := tools_of(prompt):
             # Strict mode, the default here, would make every optional argument a required one.
             fields["tools"] = [{"type": "function", **asdict(t), "strict": False} for t in tools]
@@ -78,14 +78,8 @@ class ResponsesBackend(RemoteBackend):
     api = ResponsesApi
 
 
-def _items(message: Message) -> Iterator[Json]:
-    if isinstance(message, ToolMessage) and message.tool_use:
-        yield from json.loads(message.tool_use.echo)
-    elif isinstance(message, ToolMessage) and message.results:
-        for result in message.results:
-            yield {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
-    else:
-        yield {"role": message.role, "content": message.content}
+def _call_output(result: FunctionResult) -> Json:
+    return {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
 
 
 def _choice(output: list[Json], finish: Finish) -> Choice | None:
