@@ -66,12 +66,11 @@ class SuiteGrader:
 
     def grade(self, runtime: Runtime, program: str, all_tests: bool, fresh: bool) -> Attempt[Grade]:
         """Unless `fresh`, programs that differ only in comments and layout are run once."""
-        if len(self._graded) >= _MOST_REMEMBERED:
-            self._graded.clear()
-        # Parsing takes a third as long as grading a quick program, so the words are compared first.
-        alike = self._graded.setdefault((_ALL_BUT_WORDS.sub("", program), all_tests), [])
-        for other, known in () if fresh else reversed(alike):
-            if known.result.seconds > _SLOW if other == program else _are_alike(other, program):
+        earlier = self._with_same_words(program, all_tests)
+        for other, known in () if fresh else reversed(earlier):
+            if other == program and known.result.seconds <= _SLOW:
+                continue  # the verdict cache serves exact repeats, unless the caller turned it off
+            if _shape(other) == _shape(program):
                 return known
         attempt = self._attempt(runtime, program, all_tests)
         if not self._rules.waits_for_threads and leaves_thread_running(program):
@@ -79,9 +78,17 @@ class SuiteGrader:
             return replace(attempt, result=replace(attempt.result, details=details))
         is_sure = not (attempt.starved or attempt.killed)
         names_a_line = attempt.result.verdict is Verdict.COMPILE_ERROR
-        if self._parses_alike and is_sure and not names_a_line:
-            alike[:] = *alike[-_MOST_ALIKE:], (program, attempt)
+        if is_sure and not names_a_line:
+            earlier[:] = *earlier[-_MOST_ALIKE:], (program, attempt)
         return attempt
+
+    def _with_same_words(self, program: str, all_tests: bool) -> list[tuple[str, Attempt[Grade]]]:
+        """Parsing takes a third as long as grading a quick program, so only these are parsed."""
+        if not self._parses_alike:
+            return []
+        if len(self._graded) >= _MOST_REMEMBERED:
+            self._graded.clear()
+        return self._graded.setdefault((_ALL_BUT_WORDS.sub("", program), all_tests), [])
 
     def _attempt(self, runtime: Runtime, program: str, all_tests: bool) -> Attempt[Grade]:
         grade = Grade(verdict=Verdict.ACCEPTED)
@@ -189,10 +196,6 @@ def attempt_of(result: Result, exits: Sequence[Exit], cut_short: bool) -> Attemp
         starved=any(ended.breach == "wall" for ended in exits),
         killed=any(ended.was_killed for ended in exits),
     )
-
-
-def _are_alike(one: str, other: str) -> bool:
-    return _shape(one) == _shape(other)
 
 
 @lru_cache(maxsize=16)
