@@ -45,8 +45,9 @@ def bare(job: tuple[str, list[dict[str, str]]]) -> None:
     """Compile once, with the judge's own command, and run the tests."""
     program, tests = job
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, CPP.source).write_text(program)
-        subprocess.run([word.format(dir=folder) for word in CPP.build], cwd=folder, check=True)
+        Path(folder, "main.cpp").write_text(program)
+        build = [word.format(source="main.cpp") for word in CPP.build]
+        subprocess.run(build, cwd=folder, check=True)
         for test in tests:
             done = subprocess.run(
                 f"{folder}/main", input=test["input"], capture_output=True, text=True, check=True
