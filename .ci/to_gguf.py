@@ -10,7 +10,7 @@ from pathlib import Path
 
 import gguf
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 
 Q8_0 = gguf.GGMLQuantizationType.Q8_0
 
@@ -26,8 +26,8 @@ def add_architecture(writer, config):
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
 
 
-def add_tokenizer(writer, config, folder):
-    tokenizer = read_json(folder / "tokenizer.json")
+def add_tokenizer(writer, config, repo):
+    tokenizer = read_json(repo, "tokenizer.json")
     vocabulary = tokenizer["model"]["vocab"]
     special = {token["id"] for token in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
@@ -43,13 +43,13 @@ def add_tokenizer(writer, config, folder):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(read_json(folder / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template(read_json(repo, "tokenizer_config.json")["chat_template"])
 
 
-def add_weights(writer, config, folder):
+def add_weights(writer, config, repo):
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     rotated = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in read_tensors(folder / "model.safetensors"):
+    for name, weights in read_tensors(download(repo, "model.safetensors")):
         if heads := rotated.get(name.split(".")[-2]):
             # Rotary embedding pairs a head's two halves in transformers, and neighbours here.
             halves = weights.reshape(heads, 2, -1, weights.shape[1])
@@ -75,8 +75,13 @@ def read_tensors(path):
         yield name, (halves.astype("<u4") << 16).view("<f4").reshape(tensor["shape"])
 
 
-def read_json(path):
-    return json.loads(path.read_text(encoding="utf-8"))
+def download(repo, name):
+    """One file, by its name: a mirror of the Hub may not list a repository's files."""
+    return Path(hf_hub_download(repo, name))
+
+
+def read_json(repo, name):
+    return json.loads(download(repo, name).read_text(encoding="utf-8"))
 
 
 def main():
@@ -85,12 +90,11 @@ def main():
     parser.add_argument("out")
     arguments = parser.parse_args()
 
-    folder = Path(snapshot_download(arguments.repo, allow_patterns=["*.json", "model.safetensors"]))
-    config = read_json(folder / "config.json")
+    config = read_json(arguments.repo, "config.json")
     writer = gguf.GGUFWriter(arguments.out, "llama")
     add_architecture(writer, config)
-    add_tokenizer(writer, config, folder)
-    add_weights(writer, config, folder)
+    add_tokenizer(writer, config, arguments.repo)
+    add_weights(writer, config, arguments.repo)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
