@@ -4,9 +4,11 @@ Work and its material are pickled to the worker, which may be on another machine
 tools and do not locate them, and their modules must be quick to import.
 """
 
+import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar
@@ -78,6 +80,21 @@ class WorkerContext:
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
+
+    @contextmanager
+    def unpinned(self) -> Iterator[None]:
+        """Processes that are started inside it may run on all of the pool's cores."""
+        pinned = os.sched_getaffinity(0)
+        try:
+            _run_on(set(self.cores))
+            yield
+        finally:
+            _run_on(pinned)
+
+
+def _run_on(cores: set[int]) -> None:
+    if os.sched_getaffinity(0) != cores:  # a host that forbids the change has pinned nothing
+        os.sched_setaffinity(0, cores)
 
 
 def _once(made: dict[Hashable, Any], key: Hashable, make: Callable[[], Kept]) -> Kept:

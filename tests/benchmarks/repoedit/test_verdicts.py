@@ -1,5 +1,6 @@
 """Real builds in the sandbox. A wrong verdict becomes a case in verdicts.toml."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -106,6 +107,15 @@ pub fn twice(n: i32) -> i32 {
 }"""
     project = project_of("rust", **{"tests/unreached.rs": "#[test] fn fails() { panic!() }"})
     assert "to their end" in judge.submit(project, {"src/lib.rs": code}).result().error
+
+
+def test_tests_get_every_core_though_workers_are_pinned():
+    cores = os.sched_getaffinity(0)
+    need(len(cores) > 1, "needs two cores")
+    code = f"import os\nassert os.sched_getaffinity(0) == {cores}\n{CASES['python']['right']}"
+    with ProjectJudge(JudgeSettings(workers=len(cores))) as judge:
+        grade = graded(judge, "python", code)
+    assert grade.passed, grade.output
 
 
 def test_a_suite_without_tests_is_no_pass(judge):

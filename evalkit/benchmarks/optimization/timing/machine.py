@@ -19,13 +19,9 @@ def on_every_core(worker: WorkerContext) -> Iterator[int]:
 
     Under a container's CPU quota, only as many cores are taken as it pays for.
     """
-    pinned = os.sched_getaffinity(0)
-    try:
-        os.sched_setaffinity(0, worker.cores)
+    with worker.unpinned():
         os.sched_setaffinity(0, worker.cores[: usable_cores()])
         yield usable_cores()
-    finally:
-        os.sched_setaffinity(0, pinned)
 
 
 def describe_machine(worker: WorkerContext) -> str:

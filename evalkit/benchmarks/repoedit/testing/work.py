@@ -216,4 +216,8 @@ def _untested(verdict: Verdict, error: str) -> Grade:
 def _start(runner: TestRunner, worker: WorkerContext) -> "ToolchainSandbox":
     from evalkit.judge.build import ToolchainSandbox  # which only Linux can import
 
-    return worker.kept((TestRunner, runner.name), lambda: ToolchainSandbox(runner.find(), worker))
+    def start() -> ToolchainSandbox:
+        with worker.unpinned():  # tests of concurrency count the cores, or need races to occur
+            return ToolchainSandbox(runner.find(), worker)
+
+    return worker.kept((TestRunner, runner.name), start)
